@@ -1,5 +1,5 @@
 """Conversions at the edge: columns, weights, classes, probabilities, files and models."""
 
-from lossary.adapters._margins import to_margins, to_signs
+from lossary.adapters.margins import to_margins, to_signs
 
 __all__ = ["to_margins", "to_signs"]

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import special, stats
 
 import lossary as lo
-from lossary.adapters._display import progress, text_table
+from lossary.adapters.display.tables import progress, text_table
 
 Sample = tuple[Any, Any]
 Draw = Callable[[np.random.Generator, int], Sample]

@@ -1,78 +1,63 @@
 """Per-row mathematics on float arrays: value, two derivatives and traits."""
 
-from lossary.losses._asymmetric import ExpectileLoss, LinexLoss, QuantileLoss
-from lossary.losses._base import DistanceLoss, Loss, MarginLoss
-from lossary.losses._bounded import MisclassLoss, RampLoss, SigmoidLoss, ZeroOneLoss
-from lossary.losses._facts import About, Domain
-from lossary.losses._hinge import (
-    DWDMarginLoss,
-    HingeLoss,
-    L1HingeLoss,
-    L2HingeLoss,
-    L2MarginLoss,
-    ModifiedHuberLoss,
-    PerceptronLoss,
-    SmoothedL1HingeLoss,
-)
-from lossary.losses._log_link import GammaLoss, PoissonLoss, TweedieLoss
-from lossary.losses._logistic import CrossEntropyLoss, ExpLoss, FocalLoss, LogitMarginLoss
-from lossary.losses._powers import (
-    EpsilonInsLoss,
-    L1DistLoss,
-    L1EpsilonInsLoss,
-    L2DistLoss,
-    L2EpsilonInsLoss,
-    LPDistLoss,
-    PeriodicLoss,
-)
-from lossary.losses._redescending import CauchyLoss, TukeyLoss
-from lossary.losses._robust import FairLoss, HuberLoss, LogCoshLoss, LogitDistLoss, PseudoHuberLoss
-from lossary.losses._traits import Traits
-from lossary.losses._wrappers import ScaledLoss, WeightedMarginLoss
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "About",
-    "CauchyLoss",
-    "CrossEntropyLoss",
-    "DWDMarginLoss",
-    "DistanceLoss",
-    "Domain",
-    "EpsilonInsLoss",
-    "ExpLoss",
-    "ExpectileLoss",
-    "FairLoss",
-    "FocalLoss",
-    "GammaLoss",
-    "HingeLoss",
-    "HuberLoss",
-    "L1DistLoss",
-    "L1EpsilonInsLoss",
-    "L1HingeLoss",
-    "L2DistLoss",
-    "L2EpsilonInsLoss",
-    "L2HingeLoss",
-    "L2MarginLoss",
-    "LPDistLoss",
-    "LinexLoss",
-    "LogCoshLoss",
-    "LogitDistLoss",
-    "LogitMarginLoss",
-    "Loss",
-    "MarginLoss",
-    "MisclassLoss",
-    "ModifiedHuberLoss",
-    "PerceptronLoss",
-    "PeriodicLoss",
-    "PoissonLoss",
-    "PseudoHuberLoss",
-    "QuantileLoss",
-    "RampLoss",
-    "ScaledLoss",
-    "SigmoidLoss",
-    "SmoothedL1HingeLoss",
-    "Traits",
-    "TukeyLoss",
-    "TweedieLoss",
-    "WeightedMarginLoss",
-    "ZeroOneLoss",
-]
+from lossary.losses.asymmetric import (
+    ExpectileLoss as ExpectileLoss,
+    LinexLoss as LinexLoss,
+    QuantileLoss as QuantileLoss,
+)
+from lossary.losses.base import DistanceLoss as DistanceLoss, Loss as Loss, MarginLoss as MarginLoss
+from lossary.losses.bounded import (
+    MisclassLoss as MisclassLoss,
+    RampLoss as RampLoss,
+    SigmoidLoss as SigmoidLoss,
+    ZeroOneLoss as ZeroOneLoss,
+)
+from lossary.losses.facts import About as About, Domain as Domain
+from lossary.losses.hinge import (
+    DWDMarginLoss as DWDMarginLoss,
+    HingeLoss as HingeLoss,
+    L1HingeLoss as L1HingeLoss,
+    L2HingeLoss as L2HingeLoss,
+    L2MarginLoss as L2MarginLoss,
+    ModifiedHuberLoss as ModifiedHuberLoss,
+    PerceptronLoss as PerceptronLoss,
+    SmoothedL1HingeLoss as SmoothedL1HingeLoss,
+)
+from lossary.losses.log_link import (
+    GammaLoss as GammaLoss,
+    PoissonLoss as PoissonLoss,
+    TweedieLoss as TweedieLoss,
+)
+from lossary.losses.logistic import (
+    CrossEntropyLoss as CrossEntropyLoss,
+    ExpLoss as ExpLoss,
+    FocalLoss as FocalLoss,
+    LogitMarginLoss as LogitMarginLoss,
+)
+from lossary.losses.powers import (
+    EpsilonInsLoss as EpsilonInsLoss,
+    L1DistLoss as L1DistLoss,
+    L1EpsilonInsLoss as L1EpsilonInsLoss,
+    L2DistLoss as L2DistLoss,
+    L2EpsilonInsLoss as L2EpsilonInsLoss,
+    LPDistLoss as LPDistLoss,
+    PeriodicLoss as PeriodicLoss,
+)
+from lossary.losses.redescending import CauchyLoss as CauchyLoss, TukeyLoss as TukeyLoss
+from lossary.losses.robust import (
+    FairLoss as FairLoss,
+    HuberLoss as HuberLoss,
+    LogCoshLoss as LogCoshLoss,
+    LogitDistLoss as LogitDistLoss,
+    PseudoHuberLoss as PseudoHuberLoss,
+)
+from lossary.losses.traits import Traits as Traits
+from lossary.losses.wrappers import (
+    ScaledLoss as ScaledLoss,
+    WeightedMarginLoss as WeightedMarginLoss,
+)
+
+if not TYPE_CHECKING:
+    __all__ = sorted(name for name, each in globals().items() if isinstance(each, type))

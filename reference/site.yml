@@ -1,6 +1,6 @@
 site_name: lossary
 site_description: Loss functions and metrics, with formulas, pictures and their names in other libraries.
-hooks: [_hook.py]
+hooks: [hook.py]
 
 theme:
   name: material

@@ -1,6 +1,5 @@
 """The public names, and what the wheel holds."""
 
-import ast
 import shutil
 import subprocess
 import sys
@@ -32,19 +31,6 @@ def test_the_wheel_holds_every_source_file_under_one_import_name(tmp_path):
     subprocess.run(build, check=True, capture_output=True, cwd=tmp_path)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
-
-
-def test_editors_see_every_name_that_is_imported_on_first_use():
-    tree = ast.parse((ROOT / "api" / "__init__.py").read_text())
-    block = next(node for node in tree.body if isinstance(node, ast.If))
-    declared = {
-        alias.asname: node.module.removeprefix("lossary.")
-        for node in block.body
-        if isinstance(node, ast.ImportFrom)
-        for alias in node.names
-        if alias.asname
-    }
-    assert declared == lo._LAZY
 
 
 def test_every_public_name_is_there_and_documented():

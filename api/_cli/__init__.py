@@ -9,20 +9,20 @@ from contextlib import contextmanager
 
 from cyclopts import App, CycloptsError
 
-from lossary.adapters._display import plain
-from lossary.adapters._extras import MissingExtraError
-from lossary.losses._errors import InputError, LossaryWarning
+from lossary.adapters.display.tables import plain
+from lossary.adapters.extras import MissingExtraError
+from lossary.losses.errors import InputError, LossaryWarning
 
 # The summaries are kept here so that `lossary --help` imports no command.
 _COMMANDS = {
-    "demo": ("_demo", "Run a first weighted evaluation on bundled data."),
-    "evaluate": ("_evaluate", "Cross-validate a model on a file."),
-    "score": ("_score", "Score the predictions in a file."),
-    "curve": ("_curve", "Draw a curve from a file."),
-    "info": ("_lookup", "Explain a loss or metric, under any of its names."),
-    "search": ("_lookup", "Find losses and metrics by words."),
-    "serve": ("_site", "Serve the reference site on this machine."),
-    "site": ("_site", "Write the reference site to a folder."),
+    "demo": ("demo", "Run a first weighted evaluation on bundled data."),
+    "evaluate": ("evaluate", "Cross-validate a model on a file."),
+    "score": ("score", "Score the predictions in a file."),
+    "curve": ("curve", "Draw a curve from a file."),
+    "info": ("lookup", "Explain a loss or metric, under any of its names."),
+    "search": ("lookup", "Find losses and metrics by words."),
+    "serve": ("site", "Serve the reference site on this machine."),
+    "site": ("site", "Write the reference site to a folder."),
 }
 
 

@@ -7,9 +7,9 @@ import threading
 import numpy as np
 import pytest
 
-from lossary.adapters import _display
-from lossary.adapters._display import cell_text, html_table, plain, progress, text_table
-from lossary.adapters._extras import require
+from lossary.adapters.display import tables as display
+from lossary.adapters.display.tables import cell_text, html_table, plain, progress, text_table
+from lossary.adapters.extras import require
 
 
 def test_control_characters_become_visible():
@@ -61,7 +61,7 @@ class Terminal(io.StringIO):
 def test_progress_appears_during_a_slow_step(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
-    monkeypatch.setattr(_display, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(display, "_QUIET_SECONDS", 0)
     for _ in progress([1], total=1, description="[b]Folds"):
         assert terminal.drawn.wait(60)
 
@@ -69,7 +69,7 @@ def test_progress_appears_during_a_slow_step(monkeypatch):
 @pytest.mark.parametrize(("stream", "seconds"), [(Terminal, 3600), (io.StringIO, 0)])
 def test_no_progress_for_a_short_run_or_in_a_log(monkeypatch, stream, seconds):
     monkeypatch.setattr(sys, "stderr", stream())
-    monkeypatch.setattr(_display, "_QUIET_SECONDS", seconds)
+    monkeypatch.setattr(display, "_QUIET_SECONDS", seconds)
     assert list(progress(range(3), total=3, description="Folds")) == [0, 1, 2]
     assert sys.stderr.getvalue() == ""
 

@@ -11,11 +11,11 @@ import polars as pl
 import pytest
 
 from lossary import InputError, LossaryWarning
-from lossary.adapters import _csv_part, _json_part, _parquet_part
-from lossary.adapters._cell_labels import rereading
-from lossary.adapters._files import open_source
-from lossary.adapters._joined_files import Joined
-from lossary.adapters._read_options import ReadOptions
+from lossary.adapters.files import csv_part, json_part, parquet_part
+from lossary.adapters.files.cell_labels import rereading
+from lossary.adapters.files.joined import Joined
+from lossary.adapters.files.read_options import ReadOptions
+from lossary.adapters.files.reader import open_source
 
 CLEAN = "y,p,w\nyes,0.9,1\nno,0.125,2\nyes,-0.5,1500\n"
 COLUMNS = {"y": ["yes", "no", "yes"], "p": [0.9, 0.125, -0.5], "w": [1, 2, 1500]}
@@ -34,9 +34,9 @@ def saved(tmp_path):
 @pytest.fixture(params=["one block", "many blocks"])
 def _blocks(request, monkeypatch):
     if request.param == "many blocks":
-        monkeypatch.setattr(_csv_part, "BLOCK_CHARACTERS", 1)
-        monkeypatch.setattr(_json_part, "BLOCK_CHARACTERS", 1)
-        monkeypatch.setattr(_parquet_part, "BLOCK_ROWS", 1)
+        monkeypatch.setattr(csv_part, "BLOCK_CHARACTERS", 1)
+        monkeypatch.setattr(json_part, "BLOCK_CHARACTERS", 1)
+        monkeypatch.setattr(parquet_part, "BLOCK_ROWS", 1)
 
 
 def streamed(source, numbers=("p", "w"), labels=("y",)):
@@ -208,7 +208,7 @@ def test_exact_labels_stay_as_spelt(saved):
 
 
 def test_text_after_batches_of_numbers_makes_them_text(saved, monkeypatch):
-    monkeypatch.setattr(_csv_part, "BLOCK_CHARACTERS", 1)
+    monkeypatch.setattr(csv_part, "BLOCK_CHARACTERS", 1)
     whole, batched = (saved("y,p,w\n1,1,1\nother,1,1\n") for _ in range(2))
     assert list(whole.read(labels=["y"]).labels["y"]) == ["1", "other"]
     assert rereading(lambda: streamed(batched))["y"] == ["1", "other"]
@@ -328,7 +328,7 @@ def test_ids_must_match_one_to_one(saved, rows, message):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
 def test_memory_does_not_grow_with_the_file(tmp_path):
     script = (
-        "import sys; from lossary.adapters._files import open_source\n"
+        "import sys; from lossary.adapters.files.reader import open_source\n"
         "rows = sum(b.rows for b in open_source(sys.argv[1]).batches(numbers='p', labels='y'))\n"
         "print(rows, open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )

@@ -11,12 +11,12 @@ import pytest
 
 from lossary import InputError
 from lossary._cli import main
-from lossary._cli._input import AS_SAVED, FileName, Reading
-from lossary._cli._output import choose_format, csv_text, print_rows, replacing
-from lossary.adapters._extras import require
-from lossary.adapters._read_options import ReadOptions
-from lossary.adapters._strict_json import json_text
-from lossary.losses._errors import warn
+from lossary._cli.inputs import AS_SAVED, FileName, Reading
+from lossary._cli.output import choose_format, csv_text, print_rows, replacing
+from lossary.adapters.display.strict_json import json_text
+from lossary.adapters.extras import require
+from lossary.adapters.files.read_options import ReadOptions
+from lossary.losses.errors import warn
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def run(monkeypatch, capsys):
     """Run a function in the place of `lossary score`."""
 
     def run(command, *arguments):
-        monkeypatch.setitem(sys.modules, "lossary._cli._score", SimpleNamespace(score=command))
+        monkeypatch.setitem(sys.modules, "lossary._cli.score", SimpleNamespace(score=command))
         return main(["score", *arguments]), capsys.readouterr().err
 
     return run
@@ -101,7 +101,7 @@ def test_runs_as_a_module():
 def test_a_closed_pipe_is_quiet():
     script = (
         "import sys, types, lossary._cli as c\n"
-        "sys.modules['lossary._cli._demo'] = types.SimpleNamespace(demo=lambda: print(input()))\n"
+        "sys.modules['lossary._cli.demo'] = types.SimpleNamespace(demo=lambda: print(input()))\n"
         "sys.exit(c.main(['demo']))"
     )
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)

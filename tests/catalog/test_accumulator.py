@@ -10,8 +10,8 @@ import pytest
 from sklearn import metrics
 
 import lossary as lo
-from lossary.catalog._registry import definitions
-from lossary.catalog._specs import example_of
+from lossary.catalog.registry.names import definitions
+from lossary.catalog.registry.specs import example_of
 
 EVERY = [example_of(each) for each in definitions()]
 

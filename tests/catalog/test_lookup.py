@@ -7,9 +7,9 @@ import re
 import pytest
 
 import lossary as lo
-from lossary.catalog import _registry
-from lossary.catalog._elsewhere import foreign_names
-from lossary.catalog._formula_text import formula_lines
+from lossary.catalog.lookup.formula_text import formula_lines
+from lossary.catalog.registry import names as registry
+from lossary.catalog.registry.elsewhere.table import foreign_names
 
 
 def names(*words, **filters):
@@ -18,7 +18,7 @@ def names(*words, **filters):
 
 @pytest.fixture
 def register(monkeypatch):
-    monkeypatch.setattr(_registry, "_registered", {})
+    monkeypatch.setattr(registry, "_registered", {})
     return lo.register
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import lossary as lo
-from lossary.catalog._merge import merged
-from lossary.catalog._options import Options
-from lossary.catalog._ranking import steps_of
-from lossary.catalog._scoring import prepare
-from lossary.catalog._sorting import descending
-from lossary.catalog._specs import resolve_all
+from lossary.catalog.registry.specs import resolve_all
+from lossary.catalog.scoring.merge import merged
+from lossary.catalog.scoring.options import Options
+from lossary.catalog.scoring.scoring import prepare
+from lossary.catalog.summaries.ranking import steps_of
+from lossary.catalog.summaries.sorting import descending
 
 
 def in_batches(names, batches, **options):

@@ -11,8 +11,8 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.svm import LinearSVC
 
 import lossary as lo
-from lossary.catalog._builtin import all_measures
-from lossary.catalog._specs import example_of
+from lossary.catalog.measures.builtin import all_measures
+from lossary.catalog.registry.specs import example_of
 
 RNG = np.random.default_rng(0)
 P = RNG.integers(1, 32, 200) / 32

@@ -9,10 +9,10 @@ from scipy import stats
 from sklearn import metrics
 
 import lossary as lo
-from lossary.catalog._registry import definitions, name_of
-from lossary.catalog._specs import example_of
-from lossary.evaluation import _bootstrap, _redrawn
-from lossary.evaluation._draws import draw_counts
+from lossary.catalog.registry.names import definitions, name_of
+from lossary.catalog.registry.specs import example_of
+from lossary.evaluation.uncertainty import bootstrap, redrawn
+from lossary.evaluation.uncertainty.draws import draw_counts
 
 
 def binary(rows=300, seed=0):
@@ -99,8 +99,8 @@ def test_every_measure_agrees_with_scoring_each_resample_afresh(definition, monk
     found = lo.interval(measure, y, pred, resamples=40, **options)
     assert found.estimate == lo.score(measure, y, pred, weights=weights)
     assert found.low <= found.high
-    monkeypatch.setattr(_bootstrap, "redraw_of", _redrawn.from_scratch)
-    monkeypatch.setattr(_bootstrap, "_is_roc_area", lambda *_: False)
+    monkeypatch.setattr(bootstrap, "redraw_of", redrawn.from_scratch)
+    monkeypatch.setattr(bootstrap, "_is_roc_area", lambda *_: False)
     afresh = lo.interval(measure, y, pred, resamples=40, **options)
     assert limits(found) == pytest.approx(limits(afresh), rel=1e-9)
 

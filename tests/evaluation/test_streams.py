@@ -13,8 +13,8 @@ MEASURES = ["auc", "log_loss", "f1"]
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr("lossary.catalog._lazy_feed.BATCH_ROWS", 16)
-    monkeypatch.setattr("lossary.adapters._parquet_part.BLOCK_ROWS", 16)
+    monkeypatch.setattr("lossary.catalog.sources.lazy_frames.BATCH_ROWS", 16)
+    monkeypatch.setattr("lossary.adapters.files.parquet_part.BLOCK_ROWS", 16)
 
 
 @pytest.fixture
@@ -104,6 +104,6 @@ def test_what_cannot_be_paired_is_refused(frame):
 
 
 def test_too_many_groups(frame, monkeypatch):
-    monkeypatch.setattr("lossary.evaluation._group_stream.MAX_GROUPS", 20)
+    monkeypatch.setattr("lossary.catalog.scoring.group_stream.MAX_GROUPS", 20)
     with pytest.raises(lo.InputError, match="more than 20 groups"):
         lo.report("mae", "p", "q", by="w", data=frame.lazy())

@@ -104,10 +104,10 @@ def test_early_stopping_keeps_the_best_weighted_round(trees, metric, cancer, wei
     model = lo.Booster(estimator, loss="ExpLoss", metric=metric, **options)
     model.fit(X, NAMES[y], eval_set=[(X_test, NAMES[y_test])], eval_sample_weight=[w])
     operation = None if metric else "decision_function"
-    judge = lo.scorer(metric or "ExpLoss", operation=operation, **options)
+    scorer = lo.scorer(metric or "ExpLoss", operation=operation, **options)
     best = (min if metric in (None, "log_loss") else max)(history(model))
     assert len(history(model)) < 300
-    assert abs(judge(model, X_test, NAMES[y_test], sample_weight=w)) == pytest.approx(best, 1e-5)
+    assert abs(scorer(model, X_test, NAMES[y_test], sample_weight=w)) == pytest.approx(best, 1e-5)
 
 
 @pytest.mark.parametrize("metric", ["mse", "mape"])

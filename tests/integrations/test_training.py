@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import lossary as lo
-from lossary.catalog._registry import definitions
-from lossary.catalog._specs import example_of
+from lossary.catalog.registry.names import definitions
+from lossary.catalog.registry.specs import example_of
 
 FLAT = [lo.ZeroOneLoss(), lo.PerceptronLoss(), lo.MisclassLoss()]
 LOSSES = [example_of(each).loss for each in definitions() if isinstance(each, type)]

@@ -24,7 +24,7 @@ from lossary.losses import (
     Traits,
     WeightedMarginLoss,
 )
-from lossary.losses._errors import InputError
+from lossary.losses.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from lossary._cli import main
-from lossary.reference import _build
+from lossary.reference import build
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def write(monkeypatch):
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
                 (draft / name).write_text(f"one of {len(names)}")
 
-        monkeypatch.setattr(_build, "render", render)
+        monkeypatch.setattr(build, "render", render)
         return main(["site", str(folder)])
 
     return run

@@ -9,9 +9,9 @@ from scipy.stats import ks_2samp
 from sklearn import metrics
 
 import lossary as lo
-from lossary.catalog._merge import merged
-from lossary.catalog._options import Options
-from lossary.catalog._scoring import prepare
+from lossary.catalog.scoring.merge import merged
+from lossary.catalog.scoring.options import Options
+from lossary.catalog.scoring.scoring import prepare
 
 TIED = [1, 0, 1, 0, 0], [0.8, 0.8, 0.4, 0.4, 0.1]
 BY_HAND = {

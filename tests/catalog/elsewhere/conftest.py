@@ -8,7 +8,7 @@ import pytest
 from scipy.special import entr, gammaln
 
 import lossary as lo
-from lossary.catalog._elsewhere import foreign_names
+from lossary.catalog.registry.elsewhere.table import foreign_names
 
 ROWS = 60
 # For each of our parameters, a value that is nobody's default.

@@ -10,7 +10,7 @@ from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 import lossary as lo
-from lossary.catalog._elsewhere import foreign_names
+from lossary.catalog.registry.elsewhere.table import foreign_names
 
 QUIET = {"verbose": -1, "num_threads": 1}
 

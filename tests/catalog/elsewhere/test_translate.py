@@ -9,8 +9,10 @@ import pytest
 from sklearn.metrics import f1_score
 
 import lossary as lo
-from lossary.catalog._elsewhere import LIBRARIES, exact_spec, foreign_names
-from lossary.catalog._elsewhere._foreign import READS, TERMS, WEIGHTS
+from lossary.catalog.registry.elsewhere.exact import exact_spec
+from lossary.catalog.registry.elsewhere.foreign import READS, TERMS, WEIGHTS
+from lossary.catalog.registry.elsewhere.libraries import LIBRARIES
+from lossary.catalog.registry.elsewhere.table import foreign_names
 
 RUN = {"scikit-learn", "LightGBM", "XGBoost"}
 

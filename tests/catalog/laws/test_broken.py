@@ -7,10 +7,10 @@ import pytest
 from sklearn import metrics
 
 import lossary as lo
-from lossary.catalog._define import from_summary
-from lossary.catalog._rows import Rows
-from lossary.catalog._summaries import Recipe, Sum
-from lossary.losses._facts import UNIT, About
+from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.measures.define import from_summary
+from lossary.catalog.summaries.base import Recipe, Sum
+from lossary.losses.facts import UNIT, About
 
 
 def broken_laws(measure):

@@ -1,23 +1,20 @@
 """Every built-in measure and loss keeps the laws, and has a complete and true entry."""
 
-import ast
 import dataclasses
 import math
 from collections import Counter
-from importlib import import_module
-from pathlib import Path
 
 import pytest
 from math_core import LatexToMathML
 
 import lossary as lo
-from lossary.catalog._builtin import all_measures
-from lossary.catalog._law_estimands import estimand_holds
-from lossary.catalog._law_facts import extreme_values
-from lossary.catalog._law_trials import Broken
-from lossary.catalog._laws import described
-from lossary.catalog._registry import _builtin, index_of, name_of, normal
-from lossary.catalog._specs import example_of
+from lossary.catalog.laws.check import described
+from lossary.catalog.laws.estimands import estimand_holds
+from lossary.catalog.laws.facts import extreme_values
+from lossary.catalog.laws.trials import Broken
+from lossary.catalog.measures.builtin import all_measures
+from lossary.catalog.registry.names import _builtin, index_of, name_of, normal
+from lossary.catalog.registry.specs import example_of
 
 BUILT_IN = _builtin()
 INDEX = index_of(BUILT_IN)
@@ -112,11 +109,6 @@ def test_a_second_name_is_also_an_alias():
         assert INDEX[normal(name)].name == measure.name
 
 
-def test_editors_see_every_measure_and_nothing_else_of_their_modules():
-    starred = [
-        import_module(node.module)
-        for node in ast.walk(ast.parse(Path(lo.__file__).read_text(encoding="utf-8")))
-        if isinstance(node, ast.ImportFrom) and "._builtin." in node.module
-    ]
-    assert sorted(name for module in starred for name in module.__all__) == sorted(all_measures())
-    assert set(all_measures()) <= set(lo.__all__)
+def test_every_measure_is_exported():
+    exported = {name for name in lo.__all__ if isinstance(getattr(lo, name), lo.Measure)}
+    assert exported == set(all_measures())

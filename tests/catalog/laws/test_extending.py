@@ -9,7 +9,7 @@ import pytest
 from sklearn.dummy import DummyRegressor
 
 import lossary as lo
-from lossary.catalog import _registry
+from lossary.catalog.registry import names as registry
 
 PACKAGE = '''
 import lossary as lo
@@ -38,7 +38,7 @@ MORE = 'import lossary as lo\nlo.register(lo.HuberLoss(5), name="wide_huber")\n'
 
 @pytest.fixture(autouse=True)
 def own_registry(monkeypatch):
-    monkeypatch.setattr(_registry, "_registered", {})
+    monkeypatch.setattr(registry, "_registered", {})
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ def test_a_registered_name_shadows_a_built_in_one(name):
     lo.register(lo.measure(cubed), name=name)
     assert lo.score(name, [1], [3]) == 8
     assert getattr(lo, name)([1], [3]) == 2
-    assert [_registry.name_of(each) for each in _registry.definitions()].count(name) == 1
+    assert [registry.name_of(each) for each in registry.definitions()].count(name) == 1
 
 
 def test_register_refuses_what_it_could_not_find_again():

@@ -11,7 +11,7 @@ from sklearn import metrics
 from sklearn.dummy import DummyRegressor
 
 import lossary as lo
-from lossary.catalog._builtin import all_measures
+from lossary.catalog.measures.builtin import all_measures
 
 SKLEARN = {
     "mae": metrics.mean_absolute_error,

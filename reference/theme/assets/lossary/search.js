@@ -59,7 +59,7 @@ export class Search {
     const allowed = this.entries.filter((entry) => denied.every((word) => lacks(entry, word)));
     const hits = allowed.map((entry) => {
       const weights = words.map((word) => weight(word, entry));
-      const bonus = 2 * entry.phrases.filter((phrase) => text.includes(phrase)).length + entry.fame / 4;
+      const bonus = 2 * entry.phrases.filter((phrase) => text.includes(phrase)).length + entry.popularity / 4;
       return { name: entry.name, count: weights.filter(Boolean).length, sum: weights.reduce((a, b) => a + b, bonus) };
     });
     const most = Math.max(denied.length ? 0 : 1, words.length / 2, ...hits.map((hit) => hit.count));

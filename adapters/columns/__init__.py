@@ -1,0 +1,1 @@
+"""Columns of any library as arrays, labels, classes, weights and probabilities."""

@@ -1,0 +1,231 @@
+"""Columns of labels, as small integer codes. Nothing here sorts a long column of classes."""
+
+from collections.abc import Sequence
+from enum import Enum, Flag
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array, as_array, is_missing, library
+from lossary.adapters.parallel.threads import map_blocks
+from lossary.losses.errors import InputError
+
+MAX_CLASSES = 10_000
+
+
+class Labels(NamedTuple):
+    """Row i holds `values[codes[i]]`, or nothing where its code is -1."""
+
+    codes: Array
+    values: list[Any]
+    declared: bool = False
+    """Whether `values` are a categorical's own, in its order. Only then may some not occur."""
+    gaps: bool = False
+    """Whether any code is -1."""
+    ordered: bool = False
+    """Whether a categorical says that its order has a meaning."""
+
+    def seen(self) -> list[Any]:
+        """The values that occur."""
+        if not self.declared:
+            return self.values
+        return [self.values[code] for code in _occurring(self.codes, len(self.values))]
+
+    def take(self, rows: Array) -> "Labels":
+        codes = self.codes[rows]
+        taken = self._replace(codes=codes, gaps=self.gaps and bool((codes < 0).any()))
+        return taken if self.declared else _without_unseen(taken)
+
+    def codes_in(self, order: Sequence[Any]) -> Array:
+        """Each row's position in `order`, which must hold every value that occurs."""
+        position = {label: number for number, label in enumerate(order)}
+        return recoded(self.codes, [position.get(value, -1) for value in self.values])
+
+
+def recoded(codes: Array, new: Sequence[int]) -> Array:
+    """`codes` with each code c replaced by `new[c]`; -1 stays."""
+    if list(new) == list(range(len(new))):
+        return codes
+    table = np.array([*new, -1], _code_type(max(new) + 1))
+    result = np.empty(len(codes), table.dtype)
+    map_blocks(lambda rows: table.take(codes[rows], out=result[rows], mode="wrap"), len(codes))
+    return result
+
+
+def encode(column: Any, name: str, limit: int | None = MAX_CLASSES, of: str = "classes") -> Labels:
+    """The labels of a column of any library; more than `limit` distinct ones are refused."""
+    labels = column if isinstance(column, Labels) else _in_enum_order(_encode(column, name))
+    if limit is not None and len(labels.values) > limit:
+        raise InputError(
+            f"{name} has more than {limit:,} distinct values, which is the limit on {of}. "
+            "Is it an id, or a continuous quantity?"
+        )
+    return labels
+
+
+def _encode(column: Any, name: str) -> Labels:
+    source = library(column)
+    if source == "pyarrow":
+        return _from_arrow(column, name)
+    if source in ("pandas", "polars"):
+        if len(column.shape) == 2 and column.shape[1] == 1:
+            column = column.iloc[:, 0] if source == "pandas" else column.to_series()
+        if len(column.shape) == 1:
+            labels = _from_pandas(column) if source == "pandas" else _from_polars(column)
+            if labels is not None:
+                return labels
+    array = as_array(column, name)
+    if array.ndim != 1:
+        raise InputError(
+            f"{name} must be one column of labels, not a table of shape {array.shape}."
+        )
+    if array.dtype.kind in "fiub":
+        return _from_small_integers(array) or _by_sorting(array)
+    return _by_sorting(array) if array.dtype.kind in "mM" else _by_hashing(array, name)
+
+
+def _in_enum_order(labels: Labels) -> Labels:
+    """Members of one Python Enum are declared by it. Those of an IntEnum count as numbers."""
+    first = labels.values[0] if labels.values and not labels.declared else None
+    if not isinstance(first, Enum) or isinstance(first, int | Flag):
+        return labels
+    if any(type(value) is not type(first) for value in labels.values):
+        return labels
+    members = list(type(first))
+    return Labels(labels.codes_in(members), members, True, labels.gaps, ordered=True)
+
+
+def _from_arrow(column: Any, name: str) -> Labels:
+    labels = _encode(column.to_pandas(), name)
+    if getattr(getattr(column, "type", None), "ordered", True):
+        return labels
+    # An unordered dictionary lists its values as they happened to occur.
+    return _without_unseen(labels._replace(declared=False))
+
+
+def _from_pandas(column: Any) -> Labels | None:
+    import pandas as pd
+
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
+        return None
+    if declared := isinstance(column.dtype, pd.CategoricalDtype):
+        categorical = pd.Categorical(column)
+        codes, values = categorical.codes, categorical.categories
+    else:
+        codes, values = pd.factorize(column)
+    codes = codes.astype(_code_type(len(values)), copy=False)
+    gaps, ordered = bool(codes.min(initial=0) < 0), declared and bool(column.dtype.ordered)
+    return Labels(codes, _plain(values.tolist()), declared, gaps, ordered)
+
+
+def _from_polars(column: Any) -> Labels | None:
+    import polars as pl
+
+    if not (declared := column.dtype == pl.Enum):
+        if column.dtype not in (pl.String, pl.Categorical):
+            return None
+        column = column.cast(pl.Enum(column.unique().drop_nulls().cast(pl.String).sort()))
+    values = column.dtype.categories.to_list()
+    codes = column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    codes = codes.astype(_code_type(len(values)))
+    return Labels(codes, values, declared, column.has_nulls(), ordered=declared)
+
+
+def _from_small_integers(array: Array) -> Labels | None:
+    """Whole numbers from -64 to 63 need only be narrowed to a byte each."""
+    codes = np.empty(len(array), np.int8)
+
+    def narrow(rows: slice) -> set[int] | None:
+        block, small = array[rows], codes[rows]
+        low, high = block.min(), block.max()
+        if not (low >= -64 and high < 64):
+            return None
+        np.copyto(small, block, casting="unsafe")
+        if array.dtype.kind == "f" and not (small == block).all():
+            return None
+        first, last = int(low), int(high)
+        if last - first < 2:
+            return {first, last}
+        return set((np.flatnonzero(np.bincount(small - first)) + first).tolist())
+
+    found = map_blocks(narrow, len(array)) if len(array) else [None]
+    if None in found:
+        return None
+    values = sorted(set().union(*filter(None, found)))
+    if values[0] != 0 or values[-1] != len(values) - 1:
+        table = np.zeros(128, np.int8)
+        table[values] = range(len(values))
+        map_blocks(lambda rows: table.take(codes[rows], out=codes[rows], mode="wrap"), len(codes))
+    return Labels(codes, [bool(value) for value in values] if array.dtype == bool else values)
+
+
+def _by_sorting(array: Array) -> Labels:
+    """Other numbers and dates: each block is searched among the few distinct values."""
+    distinct = np.unique(
+        np.concatenate(map_blocks(lambda rows: _distinct(array[rows]), len(array)))
+    )
+    values = distinct[distinct == distinct]
+    codes = np.empty(len(array), _code_type(len(values)))
+    gaps = len(values) < len(distinct)
+    low = values[0] if len(values) else 0
+    table = None
+    if array.dtype.kind in "iu" and len(values) and int(values[-1]) - int(low) < 1 << 15:
+        low = np.int64(low) if array.dtype.itemsize < 8 else low
+        table = np.zeros(int(values[-1] - low) + 1, codes.dtype)
+        table[values - low] = range(len(values))
+
+    def search(rows: slice) -> None:
+        block = array[rows]
+        codes[rows] = values.searchsorted(block) if table is None else table.take(block - low)
+        if gaps:
+            codes[rows][block != block] = -1
+
+    map_blocks(search, len(array))
+    listed = _plain(list(values) if array.dtype.kind in "mM" else values.tolist())
+    return Labels(codes, listed, gaps=gaps)
+
+
+def _distinct(block: Array) -> Array:
+    """Counting is several times faster than `np.unique`, where the range is narrow."""
+    if block.dtype.kind == "i" and len(block) and int(block.max()) - int(block.min()) < len(block):
+        low = np.int64(block.min())
+        return (np.flatnonzero(np.bincount(block - low)) + low).astype(block.dtype)
+    return np.unique(block)
+
+
+def _by_hashing(array: Array, name: str) -> Labels:
+    items = array.tolist()
+    try:
+        code = dict.fromkeys(items, -1)
+    except TypeError as error:
+        raise InputError(f"{name} must hold one label per row: {error}.") from None
+    values = [value for value in code if not is_missing(value)]
+    code.update(zip(values, range(len(values)), strict=True))
+    codes = np.fromiter(map(code.__getitem__, items), _code_type(len(values)), len(items))
+    return Labels(codes, _plain(values), gaps=len(values) < len(code))
+
+
+def plain_label(value: Any) -> Any:
+    """A label as a Python value, with 1.0 written 1. Times stay NumPy's, for their nanoseconds."""
+    if isinstance(value, np.generic) and (value.dtype.kind not in "mM" or value.dtype == "M8[D]"):
+        value = value.item()
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _plain(values: list[Any]) -> list[Any]:
+    return [plain_label(value) for value in values]
+
+
+def _code_type(count: int) -> type[np.signedinteger[Any]]:
+    return np.int8 if count < 1 << 7 else np.int16 if count < 1 << 15 else np.int32
+
+
+def _occurring(codes: Array, count: int) -> list[int]:
+    found = np.zeros(count + 1, bool)
+    map_blocks(lambda rows: found.put(codes[rows], True, mode="wrap"), len(codes))
+    return np.flatnonzero(found[:-1]).tolist()
+
+
+def _without_unseen(labels: Labels) -> Labels:
+    values = [labels.values[code] for code in _occurring(labels.codes, len(labels.values))]
+    return labels._replace(codes=labels.codes_in(values), values=values)

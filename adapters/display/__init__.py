@@ -1,0 +1,1 @@
+"""Tables, plots and JSON, in which users' text stays text."""

@@ -1,0 +1,1 @@
+"""Reading tables from files, with errors that name the line."""

@@ -1,0 +1,1 @@
+"""Fitting and predicting with any model that has scikit-learn's methods."""

@@ -1,0 +1,89 @@
+"""Features of any library, and their rows in the same container."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array, check_indexes, library
+from lossary.losses.errors import InputError
+
+
+def features(X: Any) -> Any:
+    """`X` in a form whose rows can be taken. Only a sparse format without rows is converted."""
+    if hasattr(type(X), "tocsr"):
+        return X if X.format in ("csr", "csc") else X.tocsr()
+    if method := next((name for name in ("collect", "compute") if hasattr(type(X), name)), None):
+        raise InputError(f"X is lazy, but a model needs its rows in memory. Pass X.{method}().")
+    tabular = isinstance(X, Mapping | Sequence) or len(getattr(X, "shape", ()))
+    if not tabular or isinstance(X, str | bytes):
+        raise InputError(
+            f"X must be a table, an array or a list with one entry per row, not {type(X).__name__}."
+        )
+    return X
+
+
+def row_count(X: Any) -> int:
+    if not isinstance(X, Mapping):
+        return int(X.shape[0]) if hasattr(X, "shape") else len(X)
+    if len(lengths := {row_count(column) for column in X.values()}) != 1:
+        raise InputError(f"The columns of X must have one length, but have {sorted(lengths)}.")
+    return lengths.pop()
+
+
+def take_rows(X: Any, rows: Array) -> Any:
+    """A copy of some rows, so that a model which works in place cannot change the original."""
+    if X is None:
+        return None
+    if type(X) in (np.ndarray, np.memmap):
+        # `take` is the faster, but would first copy all of an array that is stored by column.
+        return np.asarray(X).take(rows, axis=0) if X.flags.c_contiguous else np.asarray(X)[rows]
+    if hasattr(X, "iloc") or library(X) == "pyarrow":
+        return X.take(rows)
+    if isinstance(X, Mapping):
+        return {name: take_rows(column, rows) for name, column in X.items()}
+    if isinstance(X, Sequence):
+        return [X[row] for row in rows.tolist()]
+    return X[rows]
+
+
+def pandas_index(*data: Any) -> Any:
+    """The index of the first of these that has one, or None."""
+    return next((each.index for each in data if hasattr(each, "iloc")), None)
+
+
+def positions(rows: Any, size: int, name: str, index: Any = None) -> Array:
+    """Row positions from a list, a range, a slice or a mask, checked against `size` rows.
+
+    `index` is the data's own in pandas, whose labels must not be taken for positions.
+    """
+    if isinstance(rows, slice):
+        return np.arange(*rows.indices(size))
+    try:
+        array = np.array(rows)
+    except ValueError:
+        raise InputError(f"{name} must be one flat list of row positions, or a mask.") from None
+    if index is not None and library(rows) == "pandas":
+        _refuse_labels(rows, array, name, index)
+    if array.ndim == 1 and array.dtype == bool:
+        if len(array) != size:
+            raise InputError(f"{name} is a mask of {len(array):,} rows, but there are {size:,}.")
+        array = np.flatnonzero(array)
+    if not array.size:
+        raise InputError(f"{name} holds no rows.")
+    if array.ndim != 1 or array.dtype.kind not in "iu":
+        raise InputError(f"{name} must list row positions as whole numbers, or be a mask.")
+    if array.min() < 0 or array.max() >= size:
+        wrong = array[(array < 0) | (array >= size)][0]
+        raise InputError(f"{name} holds {wrong}, but the rows are numbered from 0 to {size - 1}.")
+    return array.astype(np.intp, copy=False)
+
+
+def _refuse_labels(rows: Any, array: Array, name: str, index: Any) -> None:
+    if array.dtype == bool:
+        check_indexes(**{"X": index.to_series(), name: rows})
+    elif hasattr(rows, "get_indexer") and not np.array_equal(index, np.arange(len(index))):
+        raise InputError(
+            f"{name} is a pandas Index, but rows are named by position, and the data's labels are "
+            "not their positions. Pass X.index.get_indexer(labels), or a mask."
+        )

@@ -1,0 +1,1 @@
+"""Threads for blocks of rows, and the connection to a Dask cluster."""

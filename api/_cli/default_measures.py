@@ -1,0 +1,89 @@
+"""The measures that ``lossary score`` gives without ``-m``, from the kinds of the columns."""
+
+from typing import Any
+
+from lossary.adapters.columns.classes import format_labels, with_positive
+from lossary.adapters.files.source import Source
+from lossary.catalog.scoring.options import Options
+from lossary.catalog.sources.files import Layout, distinct_until, first_labels
+from lossary.losses.errors import InputError
+
+_MOST_CODES = 20
+"""Whole numbers are taken for classes if truth and prediction have no more distinct ones."""
+
+_POINT = ["rms", "mae", "r2"], "numbers"
+_PROBABILITY = ["auc", "log_loss", "brier", "accuracy"], "probabilities"
+_SCORE = ["auc", "average_precision"], "raw scores"
+_LABEL = ["accuracy", "balanced_accuracy", "mcc"]
+
+
+def default_measures(
+    source: Source, layout: Layout, options: Options, averaged: bool
+) -> tuple[list[str], str]:
+    """The measures, and what they take the prediction to hold. `layout` reads only numbers."""
+    target, pred = layout.truth[0], list(layout.predictions[0].values())
+    kind = options.prediction or _kind(source, layout, options, target, pred)
+    if kind == "quantiles":
+        raise InputError("Quantiles need a measure that is told their levels. Name one with -m.")
+    if kind == "interval":
+        return ["coverage"], "intervals"
+    if kind != "label":
+        return {"point": _POINT, "probability": _PROBABILITY, "score": _SCORE}[kind]
+    rates = ["precision", "recall", "f1"]
+    as_labels = layout._replace(truth_is_labels=True, predicts_labels=True)
+    if options.prediction is None:
+        _check_shared(source, as_labels, target, pred[0])
+    if averaged:
+        return [*_LABEL, *rates], "class labels"
+    seen, _ = first_labels(source, as_labels, [target, *pred], 3)
+    if len(seen) > 2:
+        return [*_LABEL, "f1(average=macro)"], "class labels"
+    return _LABEL + rates * (options.positive is not None or _is_pair(seen)), "class labels"
+
+
+def _kind(source: Source, layout: Layout, options: Options, target: str, pred: list[str]) -> str:
+    if len(layout.truth) > 1:
+        return "point"
+    if len(pred) > 1:
+        if source.looks_continuous(target):
+            raise InputError(
+                f"{target!r} is continuous, but there are {len(pred)} columns of predictions. Say "
+                "what they are with -m, as in -m coverage for an interval; or compare two models "
+                "with --against."
+            )
+        return "probability"
+    if options.threshold is not None:
+        return "probability"
+    if not source.looks_numeric(pred[0]):
+        return "label"
+    fractions = source.looks_continuous(pred[0])
+    if not source.looks_numeric(target):
+        return "probability" if fractions else "label"
+    if source.looks_continuous(target):
+        return "point"
+    if not fractions:
+        seen, _ = first_labels(source, layout, [target, *pred], _MOST_CODES + 1)
+        if all(value % 1 == 0 for value in seen):
+            return "label" if len(seen) <= _MOST_CODES else "point"
+    seen, _ = first_labels(source, layout, [target], 3)
+    whole = [int(value) for value in seen if value % 1 == 0]
+    two = len(whole) == len(seen) < 3 and (options.positive is not None or _is_pair(whole))
+    return "probability" if two else "point"
+
+
+def _check_shared(source: Source, layout: Layout, target: str, pred: str) -> None:
+    """Columns without a value in common are hardly the labels that they were taken for."""
+    (true, predicted), _ = distinct_until(
+        source, layout, [target, pred], lambda a, b: not a.keys().isdisjoint(b)
+    )
+    if true.keys().isdisjoint(predicted):
+        raise InputError(
+            f"{pred!r} holds {format_labels(list(predicted))}, and none is among the values of "
+            f"{target!r}, {format_labels(list(true))}. Code classes alike, write percentages as "
+            "fractions, or say what it holds with -m or --prediction."
+        )
+
+
+def _is_pair(labels: list[Any]) -> bool:
+    """Whether they have a conventional positive class."""
+    return with_positive(labels, None).positive is not None

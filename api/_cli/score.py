@@ -1,0 +1,273 @@
+"""``lossary score``: score the predictions in a file of any size."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+from lossary._cli.default_measures import default_measures
+from lossary._cli.flags import advice_as_flags, class_weights_of
+from lossary._cli.inputs import AS_SAVED, FileName, Reading, Several, Specs, Switch, opened
+from lossary._cli.output import choose_format, print_rows
+from lossary._cli.requirements import Requirement, requirement
+from lossary._cli.score_lines import Scored, as_table, assumed, group_names, scored
+from lossary.adapters.columns.classes import format_labels
+from lossary.adapters.display.tables import plain
+from lossary.adapters.files.column_names import matches
+from lossary.adapters.files.joined import Joined
+from lossary.adapters.files.read_options import ReadOptions
+from lossary.adapters.files.source import Source
+from lossary.adapters.parallel.cluster import connected
+from lossary.catalog.kinds.rows import Prediction
+from lossary.catalog.registry.specs import resolve, resolve_all
+from lossary.catalog.scoring.columns import Roles
+from lossary.catalog.scoring.options import Options
+from lossary.catalog.sources.files import FileFeed, numeric_layout
+from lossary.evaluation.uncertainty.bootstrap import Plan, plan_of
+from lossary.losses.errors import InputError
+
+_FLAGS = {
+    name: f"--{name}"
+    for name in ("positive", "average", "threshold", "link", "prediction", "classes", "undefined")
+}
+_ARGUMENTS = {
+    "y_true": "--target",
+    "y_pred": "--pred",
+    "y_pred_a": "--pred",
+    "y_pred_b": "--against",
+}
+_FAILURES_SHOWN = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Uncertainty:
+    """Bootstrap intervals, for which the needed columns are held in memory.
+
+    Parameters
+    ----------
+    ci
+        Add a confidence interval to every result.
+    against
+        Another model's column, to compare with on the same rows. Repeat it as you do --pred.
+    level
+        The level of the intervals: 0.95 by default.
+    resamples
+        The number of resamples: 1000 by default.
+    clusters
+        A column whose rows belong together, such as one patient's, and are resampled together.
+    seed
+        The seed of the resamples.
+    """
+
+    ci: Switch = False
+    against: Several = ()
+    level: float | None = None
+    resamples: int | None = None
+    clusters: str | None = None
+    seed: Annotated[int, Parameter(alias="--rng")] = 0
+
+    def plan(self) -> Plan | None:
+        if self.ci or self.against:
+            level = 0.95 if self.level is None else self.level
+            return plan_of(level, 1000 if self.resamples is None else self.resamples, self.seed)
+        for name in ("level", "resamples", "clusters"):
+            if getattr(self, name) is not None:
+                raise InputError(f"--{name} changes only intervals. Add --ci.")
+        return None
+
+
+_NO_INTERVALS = Uncertainty()
+
+
+def score(
+    file: FileName,
+    /,
+    *parts: str,
+    target: Several,
+    pred: Several,
+    measure: Specs = (),
+    weights: str | None = None,
+    class_weight: Several = (),
+    by: Several = (),
+    positive: str | None = None,
+    classes: Several = (),
+    prediction: Prediction | None = None,
+    threshold: float | None = None,
+    average: str | None = None,
+    link: Literal["linear", "logit"] = "linear",
+    undefined: float | None = None,
+    per_target: Switch = False,
+    truth: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    id: str | None = None,
+    require: Several = (),
+    scheduler: str | None = None,
+    json: Switch = False,
+    csv: Switch = False,
+    out: Path | None = None,
+    uncertainty: Annotated[
+        Uncertainty, Parameter(name="*", group=Group("Intervals"), negative=())
+    ] = _NO_INTERVALS,
+    reading: Reading = AS_SAVED,
+) -> int:
+    """Score the predictions in a file.
+
+    `lossary score churn.csv --target outcome --pred p --positive churn -m auc --weights w`
+
+    Parameters
+    ----------
+    file
+        A CSV, TSV, Parquet or JSON Lines file, a pattern of parts, or - for standard input.
+    parts
+        More files with the same columns.
+    target
+        The column of true values. Repeat it for several numeric targets.
+    pred
+        The column of predictions. Repeat it to give each class's probability, in columns named
+        for the classes or as CLASS=COLUMN.
+    measure
+        A measure, such as rms or "fscore(beta=2)". Repeat it for several. By default, a few that
+        suit the columns.
+    weights
+        A column of weights.
+    class_weight
+        A class's weight, as LABEL=WEIGHT. Give one for every class.
+    by
+        A column of groups to score apart. Repeat it for several.
+    positive
+        The positive class, unless the labels are a pair such as 0/1 or no/yes.
+    classes
+        The classes in their order, for measures that depend on it. Repeat it, or use commas.
+    prediction
+        What --pred holds, where the measures do not settle it; score is raw scores.
+    threshold
+        Measures of labels take this probability and above as positive.
+    average
+        For several classes: macro, micro, weighted or per_class.
+    link
+        How a margin loss reads a probability: as 2p - 1, or as its log-odds.
+    undefined
+        The value to give where a measure has none.
+    per_target
+        For several targets, give each one's result instead of their mean.
+    truth
+        Another file, which holds the target. Its rows are matched by --id.
+    id
+        The column that identifies a row in both files.
+    require
+        A condition such as "auc>=0.9". Exit 1 unless it holds in every group.
+    scheduler
+        The address of a Dask scheduler, whose workers each read and score some of the parts.
+    json
+        Print JSON.
+    csv
+        Print CSV.
+    out
+        Write the result to this file.
+    """
+    format = choose_format(json=json, csv=csv, out=out)
+    with advice_as_flags(_FLAGS, _ARGUMENTS):
+        plan, required = uncertainty.plan(), [requirement(text) for text in require]
+        for each in required:
+            each.check_field(plan is not None, bool(uncertainty.against))
+        if scheduler and (plan or truth or file == "-"):
+            raise InputError(
+                "With --scheduler each worker reads its own files, so it does not go with --ci, "
+                "--against, --truth or standard input."
+            )
+        parameters = {"average": average} if average else {}
+        asked = _with_required(measure, required)
+        measures = resolve_all(asked, parameters) if asked else {}
+        source = _joined([file, *parts], truth, id, reading, out)
+        y_pred, against = (_prediction(each, source) for each in (pred, uncertainty.against))
+        if positive is None and isinstance(y_pred, dict) and len(y_pred) == 1:
+            (positive,) = y_pred
+        options = Options(
+            class_weights_of(class_weight),
+            positive,
+            (classes[0].split(",") if len(classes) == 1 else classes) or None,
+            prediction,
+            threshold,
+            link,
+            undefined=undefined,
+            per_target=per_target,
+        )
+        options.check()
+        roles, notes = (
+            Roles(target, y_pred, weights, group_names(by, source), uncertainty.clusters),
+            [],
+        )
+        if not measures:
+            layout = numeric_layout(source, roles, against)
+            asked, kind = default_measures(source, layout, options, bool(average))
+            measures = resolve_all(asked, parameters)
+            notes.append(f"These are the usual measures for {kind}; -m chooses others.")
+        options.check_used(measures)
+        feed = FileFeed(source, roles, measures, options, against)
+        with connected(scheduler) as client:
+            found = scored(feed, plan, client)
+    facts, assumptions = assumed(feed, found)
+    verdicts = [(each, _failures(each, found, asked)) for each in required]
+    if format == "table":
+        met = [f"Met: {each.text}." for each, failures in verdicts if not failures]
+        columns = (
+            f"{format_labels(facts['target'], 4)} predicted by {format_labels(facts['pred'], 4)}"
+        )
+        title = f"{source.name}, {source.rows:,} rows: {columns}"
+        print_rows(as_table(found), title=title, notes=[*assumptions, *notes, *met], out=out)
+    else:
+        if required:
+            facts["requirements"] = [{"require": r.text, "met": not bad} for r, bad in verdicts]
+        print_rows(found.lines, format, extra={**facts, "notes": [*assumptions, *notes]}, out=out)
+    sys.stdout.flush()
+    failures = [message for _, messages in verdicts for message in messages]
+    for message in failures[:_FAILURES_SHOWN]:
+        print("failed:", plain(message), file=sys.stderr)
+    if len(failures) > _FAILURES_SHOWN:
+        print(f"failed: and {len(failures) - _FAILURES_SHOWN:,} more.", file=sys.stderr)
+    return 1 if failures else 0
+
+
+def _joined(
+    files: Sequence[str], truth: str | None, id: str | None, reading: ReadOptions, out: Path | None
+) -> Source:
+    if (truth is None) != (id is None):
+        raise InputError("--truth FILE and --id COLUMN go together: the id matches their rows.")
+    if files[0] == truth == "-":
+        raise InputError("Only one of the two files can be standard input.")
+    source = opened(files[0], files[1:], reading, out)
+    if truth is None or id is None:
+        return source
+    return Joined(truth=opened(truth, (), reading, out), predictions=source, id=id)
+
+
+def _prediction(given: Sequence[str], source: Source) -> Any:
+    """The columns as a list, or by class where any is given as CLASS=COLUMN."""
+    whole = [text for text in given if "=" not in text or matches(text, source.columns)]
+    pairs = [(text, text) if text in whole else text.rpartition("=")[::2] for text in given]
+    if len(dict(pairs)) < len(pairs):
+        raise InputError(f"A column or class is given twice in {format_labels(given)}.")
+    return dict(pairs) if len(whole) < len(given) else list(given) or None
+
+
+def _with_required(measure: Sequence[str], required: Sequence[Requirement]) -> list[str]:
+    """The measures asked for, and those that only a requirement names."""
+    asked = list(measure)
+    for each in required:
+        if resolve(each.spec) not in map(resolve, asked):
+            asked.append(each.spec)
+    return asked
+
+
+def _failures(required: Requirement, found: Scored, asked: Sequence[str]) -> list[str]:
+    key = next(spec for spec in asked if resolve(spec) == resolve(required.spec))
+    messages = []
+    for line in found.lines:
+        if line["measure"] == key and not required.holds(line):
+            names = dict.fromkeys((*found.report.by, "class", "target"))
+            where = "".join(f", {name} {line[name]!r}" for name in names if name in line)
+            bound = f" ± {line['error_bound']:.3g}" if "error_bound" in line else ""
+            messages.append(f"{required.text}{where}: it is {line[required.field]}{bound}.")
+    return messages

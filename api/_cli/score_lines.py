@@ -1,0 +1,153 @@
+"""What ``lossary score`` works out: a line for each group and measure, and what was assumed."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from lossary.adapters.columns.classes import UNSEEN, format_labels
+from lossary.adapters.files.source import Source
+from lossary.catalog.kinds.rows import Reading
+from lossary.catalog.scoring.group_stream import GroupStream
+from lossary.catalog.scoring.groups import segments_of, split
+from lossary.catalog.scoring.scoring import prepare
+from lossary.catalog.scoring.tally import Outcome
+from lossary.catalog.sources.files import FileFeed
+from lossary.catalog.sources.remote_files import streamed_on
+from lossary.evaluation.reports.report import Findings, laid_out, report_of, report_on
+from lossary.evaluation.reports.report_table import Report
+from lossary.evaluation.uncertainty.bootstrap import Plan, check_size, clustered
+from lossary.evaluation.uncertainty.compare import Comparison, comparisons_of, paired
+
+Line = dict[str, Any]
+
+_OWN_KEYS = ("against", "difference", "p_value", "error_bound")
+
+
+class Scored(NamedTuple):
+    report: Report
+    lines: list[Line]
+    readings: list[Reading]
+
+
+def group_names(by: Sequence[str], source: Source) -> dict[str, str] | None:
+    """The columns of groups, under names that the keys added here cannot overwrite."""
+    columns = map(source.column, by)
+    return {f"by_{name}" if name in _OWN_KEYS else name: name for name in columns} or None
+
+
+def scored(feed: FileFeed, plan: Plan | None, client: Any) -> Scored:
+    if plan is None:
+        stream = feed.streamed(GroupStream) if client is None else streamed_on(client, feed)
+        tallies = stream.tallies()
+        report = report_of(tallies, stream.names, stream.options)
+        pieces = next(iter(tallies.values())).pieces
+        return Scored(report, _lines(report), [piece.reading for piece in pieces])
+    first, *others = feed.each_whole()
+    options = feed.options._replace(where=first.where or feed.options.where)
+    segments = segments_of(first.by, feed.source.rows)
+    if others:
+        both = first.y_pred, others[0].y_pred
+        scorings = paired(feed.measures, first.y_true, both, first.weights, options)
+    else:
+        scorings = [prepare(feed.measures, first.y_true, first.y_pred, first.weights, options)]
+    plan = clustered(plan, first.clusters, scorings[0])
+    readings = [part.rows.reading for part in scorings[0].parts]
+    if not others:
+        report = report_on(scorings[0], segments, plan)
+        return Scored(report, _lines(report), readings)
+    check_size(plan, 2 * len(segments.keys) * len(feed.measures))
+    found = {}
+    comparisons: list[Comparison] = []
+    for (key, a), (_, b) in zip(*(split(each, segments) for each in scorings), strict=True):
+        own = comparisons_of([a, b], plan)
+        values = {cell: Outcome(each.a) for cell, each in own.items()}
+        found[key] = Findings(a.size, a.tally().weight, values, dict(own))
+        comparisons += own.values()
+    report = laid_out(found, segments.names, feed.measures)
+    beside = [{"against": each.b, "difference": each.estimate} for each in comparisons]
+    after = [{"p_value": each.p_value} for each in comparisons]
+    return Scored(report, _lines(report, beside, after), readings)
+
+
+def _lines(report: Report, beside: Sequence[Line] = (), after: Sequence[Line] = ()) -> list[Line]:
+    """`beside` goes after each line's value, and `after` after its interval."""
+    lines = []
+    for at, given in enumerate(report):
+        line: Line = {}
+        for name, cell in given.items():
+            if name != "error_bound" and (cell or name != "reason"):
+                line[name] = cell
+            if name == "value" and hasattr(cell, "error_bound"):
+                other = getattr(beside[at]["against"], "error_bound", 0) if beside else 0
+                line["error_bound"] = cell.error_bound + other
+            if beside:
+                line |= beside[at] if name == "value" else after[at] if name == "high" else {}
+        lines.append(line)
+    return lines
+
+
+def as_table(found: Scored) -> list[Line]:
+    """Without what the notes say once. Labels are text, so that no number among them is rounded."""
+    report, lines = found.report, found.lines
+    hidden = {"reason", "undefined_resamples", *(() if report.by else ("rows", "weight"))}
+    if all(line["weight"] == line["rows"] for line in lines):
+        hidden.add("weight")
+    names = dict.fromkeys(name for line in lines for name in line if name not in hidden)
+    labels = {*report.by, "class", "target"}
+    return [
+        {name: report._cell(name, at) if name in labels else line.get(name) for name in names}
+        for at, line in enumerate(lines)
+    ]
+
+
+def assumed(feed: FileFeed, found: Scored) -> tuple[dict[str, Any], list[str]]:
+    """How the rows were read: as facts for the JSON, and in words."""
+    source, layout, options = feed.source, feed.layout, feed.options
+    pred, *against = ([*each.values()] for each in layout.predictions)
+    facts: dict[str, Any] = {"file": source.name, "rows": source.rows, "dropped": source.dropped}
+    facts |= {"target": layout.truth, "pred": pred, "weights": layout.weights}
+    notes = []
+    if reading := next((each for each in found.readings if each.classes), None):
+        assert reading.classes is not None
+        labels, at = reading.classes.labels, reading.classes.positive
+        positive = None if at is None or len(labels) > 2 else labels[at]
+        facts["classes"] = reading.classes.known
+        facts["positive"] = None if positive is UNSEEN else positive
+        note = f"Classes: {format_labels(facts['classes'])}."
+        notes.append(note if positive is None else f"{note} Positive: {positive!r}.")
+        what = "probability" if reading.prediction == "probability" else "score"
+        if not layout.predicts_labels and len(pred) == 1:
+            notes.append(f"{pred[0]!r} is the {what} of the positive class.")
+        elif any(
+            str(key) != name for key, name in layout.predictions[0].items() if key is not None
+        ):
+            pairs = (f"{name!r} for {key!r}" for key, name in layout.predictions[0].items())
+            notes.append(f"Columns: {', '.join(pairs)}.")
+        decided = [key for key, each in feed.measures.items() if each.prediction == "label"]
+        if decided and not layout.predicts_labels:
+            rule = f"the class with the highest {what}"
+            if len(labels) == 2 and (options.threshold is not None or len(pred) == 1):
+                usual = 0.5 if what == "probability" else 0
+                facts["threshold"] = usual if options.threshold is None else options.threshold
+                rule = f"the positive class where its {what} is {facts['threshold']} or more"
+            notes.append(f"For {', '.join(decided)}, the prediction is {rule}.")
+    weights = f"Weighted by {layout.weights!r}" if layout.weights else "No weights"
+    if options.class_weights:
+        facts["class_weights"] = options.class_weights
+        weights = f"{weights}, and by class" if layout.weights else "Weighted by class"
+    notes.append(f"{weights}.")
+    if source.dropped:
+        notes.append(f"Rows dropped for a missing value: {source.dropped:,}.")
+    if any("error_bound" in line for line in found.lines):
+        notes.append("A binned result is no further than error_bound from the exact one.")
+    if against:
+        facts["against"] = against[0]
+        notes.append(
+            f"The difference is {format_labels(pred)} minus {format_labels(against[0])}; low, high "
+            "and p_value are those of the difference."
+        )
+    if (level := found.report.level) is not None:
+        facts |= found.report._about()
+        notes.append(
+            f"{100 * level:g}% intervals: {facts['method']}, {facts['resamples']:,} resamples."
+        )
+    return facts, notes

@@ -1,0 +1,178 @@
+# The public names beside the losses. Type checkers read this file, and so does lazy_loader, which
+# imports each name on its first use.
+
+from . import adapters as adapters, losses as losses
+from .adapters.parallel.threads import set_threads as set_threads
+from .catalog.accumulator import Accumulator as Accumulator
+from .catalog.confusion_matrix import (
+    ConfusionMatrix as ConfusionMatrix,
+    confusion_matrix as confusion_matrix,
+)
+from .catalog.laws.check import check_measure as check_measure
+from .catalog.lookup.entry import Entry as Entry
+from .catalog.lookup.search import info as info, measures as measures
+from .catalog.lookup.translate import Translation as Translation, translate as translate
+from .catalog.measures.classification.agreement import (
+    accuracy as accuracy,
+    balanced_accuracy as balanced_accuracy,
+    expected_cost as expected_cost,
+    kappa as kappa,
+    mcc as mcc,
+    misclassification_rate as misclassification_rate,
+)
+from .catalog.measures.classification.areas import (
+    auc as auc,
+    average_precision as average_precision,
+    gini as gini,
+    partial_auc as partial_auc,
+)
+from .catalog.measures.classification.cutoffs import (
+    ks as ks,
+    lift as lift,
+    precision_at_recall as precision_at_recall,
+    recall_at_precision as recall_at_precision,
+)
+from .catalog.measures.classification.diagnostic import (
+    diagnostic_odds_ratio as diagnostic_odds_ratio,
+    geometric_mean as geometric_mean,
+    markedness as markedness,
+    negative_likelihood_ratio as negative_likelihood_ratio,
+    positive_likelihood_ratio as positive_likelihood_ratio,
+    youden_j as youden_j,
+)
+from .catalog.measures.classification.error_rates import (
+    false_omission_rate as false_omission_rate,
+    fdr as fdr,
+    fnr as fnr,
+    fpr as fpr,
+)
+from .catalog.measures.classification.four_counts import (
+    false_negatives as false_negatives,
+    false_positives as false_positives,
+    true_negatives as true_negatives,
+    true_positives as true_positives,
+)
+from .catalog.measures.classification.rates import (
+    f1 as f1,
+    fscore as fscore,
+    jaccard as jaccard,
+    npv as npv,
+    precision as precision,
+    recall as recall,
+    specificity as specificity,
+)
+from .catalog.measures.classification.rivals import (
+    multiclass_hinge as multiclass_hinge,
+    top_k_accuracy as top_k_accuracy,
+)
+from .catalog.measures.classification.scoring_rules import (
+    brier as brier,
+    calibration_error as calibration_error,
+    d2_brier as d2_brier,
+    d2_log_loss as d2_log_loss,
+    log_loss as log_loss,
+    ranked_probability_score as ranked_probability_score,
+    spherical_score as spherical_score,
+)
+from .catalog.measures.measure import Measure as Measure
+from .catalog.measures.regression.correlations import (
+    ccc as ccc,
+    pearson as pearson,
+    spearman as spearman,
+    willmott_d as willmott_d,
+)
+from .catalog.measures.regression.deviances import (
+    d2_tweedie as d2_tweedie,
+    gamma_deviance as gamma_deviance,
+    poisson_deviance as poisson_deviance,
+    tweedie_deviance as tweedie_deviance,
+)
+from .catalog.measures.regression.errors import (
+    bias as bias,
+    l1 as l1,
+    l1_sum as l1_sum,
+    l2 as l2,
+    l2_sum as l2_sum,
+    mae as mae,
+    max_error as max_error,
+    median_ae as median_ae,
+    mse as mse,
+    rms as rms,
+    rmse as rmse,
+)
+from .catalog.measures.regression.explained import (
+    d2_absolute as d2_absolute,
+    d2_pinball as d2_pinball,
+    explained_variance as explained_variance,
+    r2 as r2,
+    rae as rae,
+    rse as rse,
+)
+from .catalog.measures.regression.intervals import (
+    coverage as coverage,
+    interval_score as interval_score,
+    weighted_interval_score as weighted_interval_score,
+)
+from .catalog.measures.regression.relative_errors import (
+    mape as mape,
+    mase as mase,
+    msle as msle,
+    rmsl as rmsl,
+    rmsle as rmsle,
+    rmslp1 as rmslp1,
+    rmsp as rmsp,
+    smape as smape,
+    wape as wape,
+)
+from .catalog.registry.elsewhere.foreign import ForeignName as ForeignName
+from .catalog.registry.from_function import measure as measure
+from .catalog.registry.names import register as register
+from .catalog.score import per_observation as per_observation, score as score
+from .evaluation.curves.curve import Curve as Curve, Curves as Curves
+from .evaluation.curves.functions import (
+    calibration_curve as calibration_curve,
+    gain_curve as gain_curve,
+    lift_curve as lift_curve,
+    pr_curve as pr_curve,
+    roc_curve as roc_curve,
+    threshold_curve as threshold_curve,
+)
+from .evaluation.curves.loss_plot import plot_losses as plot_losses
+from .evaluation.machine import Machine as Machine, machine as machine
+from .evaluation.reports.report import report as report
+from .evaluation.reports.report_table import Report as Report
+from .evaluation.resampling.strategies import (
+    CV as CV,
+    Holdout as Holdout,
+    InSample as InSample,
+    LeaveOneOut as LeaveOneOut,
+    StratifiedCV as StratifiedCV,
+    TimeSeriesCV as TimeSeriesCV,
+    partition as partition,
+)
+from .evaluation.results.evaluate import evaluate as evaluate
+from .evaluation.results.result import Evaluation as Evaluation
+from .evaluation.results.worst import WorstRows as WorstRows
+from .evaluation.tuning.learning_curve import (
+    LearningCurve as LearningCurve,
+    learning_curve as learning_curve,
+)
+from .evaluation.tuning.range import Range as Range
+from .evaluation.tuning.searches import Grid as Grid, RandomSearch as RandomSearch
+from .evaluation.tuning.training_size_curve import (
+    TrainingSizeCurve as TrainingSizeCurve,
+    training_size_curve as training_size_curve,
+)
+from .evaluation.tuning.tuned_model import TunedModel as TunedModel
+from .evaluation.tuning.tuning_history import TuningHistory as TuningHistory
+from .evaluation.uncertainty.compare import Comparison as Comparison, compare as compare
+from .evaluation.uncertainty.interval import Interval as Interval, interval as interval
+from .integrations.boosting.booster import Booster as Booster
+from .integrations.boosting.eval_metric import EvalMetric as EvalMetric
+from .integrations.boosting.objective import Objective as Objective
+from .integrations.scorer import scorer as scorer
+from .losses.errors import (
+    InputError as InputError,
+    LossaryWarning as LossaryWarning,
+    UndefinedMeasureWarning as UndefinedMeasureWarning,
+)

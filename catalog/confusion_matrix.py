@@ -1,0 +1,101 @@
+"""The confusion matrix as users see it."""
+
+from typing import Any
+
+import numpy as np
+
+from lossary.adapters.columns.classes import UNSEEN
+from lossary.adapters.columns.labels import plain_label
+from lossary.adapters.display.plots import draw_matrix
+from lossary.adapters.display.tables import html_table, text_table
+from lossary.catalog.measures.builtin import all_measures
+from lossary.catalog.measures.classification.against_rest import over
+from lossary.catalog.registry.specs import resolve_all
+from lossary.catalog.score import prepare_whole
+from lossary.catalog.scoring.columns import Roles
+from lossary.catalog.scoring.options import split_options
+from lossary.catalog.summaries.confusion import Confusion
+from lossary.losses.errors import InputError
+from lossary.losses.facts import Floats
+
+
+class ConfusionMatrix:
+    """The weight of each pair of classes: rows are the truth, columns the prediction.
+
+    `matrix` is the array and `classes` its labels. `m[truth, prediction]` reads a cell by label.
+    """
+
+    def __init__(self, classes: tuple[Any, ...], matrix: Floats) -> None:
+        self.classes, self.matrix = classes, matrix
+
+    def __getitem__(self, cell: tuple[Any, Any]) -> float:
+        if not isinstance(cell, tuple) or len(cell) != 2:
+            raise KeyError("Read a cell by its labels, m[truth, prediction]; .matrix is the array.")
+        true, predicted = cell
+        for label in cell:
+            if label not in self.classes:
+                raise KeyError(f"{label!r} is not among the classes {self.classes}")
+        return float(self.matrix[self.classes.index(true), self.classes.index(predicted)])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.matrix, dtype=dtype, copy=copy)
+
+    def to_pandas(self) -> Any:
+        import pandas as pd
+
+        index, columns = (pd.Index(self.classes, name=name) for name in ("truth", "prediction"))
+        return pd.DataFrame(self.matrix, index, columns)
+
+    def plot(self, ax: Any = None, *, normalize: bool = False) -> Any:
+        """Draw it on `ax`, or a new figure, and return the axes. `normalize` divides each row."""
+        matrix, unit = self.matrix, "Weight"
+        if normalize:
+            matrix = over(matrix, matrix.sum(axis=1, keepdims=True))
+            unit = "Share of the true class"
+        return draw_matrix(
+            ax, matrix, self.classes, x_label="Predicted class", y_label="True class", unit=unit
+        )
+
+    def _table(self) -> tuple[list[str], list[list[Any]]]:
+        names = [str(label) for label in self.classes]
+        cells = ([plain_label(cell) for cell in row] for row in self.matrix.tolist())
+        return ["truth \\ prediction", *names], [
+            [name, *row] for name, row in zip(names, cells, strict=True)
+        ]
+
+    def __repr__(self) -> str:
+        return text_table(*self._table())
+
+    def _repr_html_(self) -> str:
+        return html_table(*self._table())
+
+
+def confusion_matrix(
+    y_true: Any, y_pred: Any, *, weights: Any = None, data: Any = None, **options: Any
+) -> ConfusionMatrix:
+    """The weighted confusion matrix of labels or probabilities. It takes the options of `score`.
+
+    >>> m = confusion_matrix(["cat", "cat", "dog"], ["cat", "dog", "dog"], weights=[1, 2, 4])
+    >>> m["cat", "dog"]
+    2.0
+    >>> m.matrix
+    array([[1., 2.],
+           [0., 4.]])
+    """
+    chosen, parameters = split_options(options)
+    measures = resolve_all({"confusion_matrix": all_measures()["accuracy"]}, parameters, chosen)
+    tally = prepare_whole(measures, Roles(y_true, y_pred, weights), data, chosen).tally()
+    tally.check()
+    (summary,) = tally.pieces[0].summaries["confusion_matrix"]
+    assert isinstance(summary, Confusion)
+    return shown(summary)
+
+
+def shown(summary: Confusion) -> ConfusionMatrix:
+    labels, matrix = summary.classes.labels, summary.dense()
+    if UNSEEN not in labels:
+        return ConfusionMatrix(labels, matrix)
+    seen = 1 - labels.index(UNSEEN)
+    if matrix[seen, 1 - seen]:
+        raise InputError(f"Only the class {labels[seen]!r} occurs. Name the other with classes=.")
+    return ConfusionMatrix((labels[seen],), matrix[seen : seen + 1, seen : seen + 1])

@@ -1,0 +1,1 @@
+"""The laws that `check_measure` holds a measure to."""

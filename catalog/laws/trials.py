@@ -1,0 +1,167 @@
+"""Seeded rows on which to try a measure, fitted to what it reads."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array
+from lossary.catalog.measures.measure import Measure
+from lossary.catalog.score import score
+from lossary.losses.facts import Domain, Floats
+
+_ROWS = 40
+_AVERAGES = ("macro", "micro", "weighted", "per_class")
+_WIDTHS = (3, *range(1, 100))
+
+
+class Broken(Exception):
+    """A law does not hold. The text is the evidence."""
+
+
+class Case(NamedTuple):
+    y: Array
+    pred: Array
+    weights: Floats | None = None
+
+    def take(self, rows: Array | slice) -> "Case":
+        weights = None if self.weights is None else self.weights[rows].copy()
+        return Case(self.y[rows].copy(), self.pred[rows].copy(), weights)
+
+
+class Trial(NamedTuple):
+    """A measure with all its parameters set, and the shape of the data to try it on."""
+
+    measure: Measure
+    width: int
+    """The number of classes or, for a numeric target, of predicted columns."""
+
+    def __str__(self) -> str:
+        if self.classifies:
+            return f"{self.measure!r} on {self.width} classes"
+        return f"{self.measure!r} on {self.measure.prediction or 'point'} predictions"
+
+    @property
+    def classifies(self) -> bool:
+        return self.measure.task == "classification"
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"classes": list(range(self.width))} if self.classifies else {}
+
+    def value(self, case: Case, **options: Any) -> Any:
+        y, pred, weights = case.take(slice(None))
+        return score(self.measure, y, pred, weights=weights, **self.options, **options)
+
+    def number(self, case: Case, **options: Any) -> float:
+        """The value, or NaN where the measure refuses these rows."""
+        try:
+            return float(self.value(case, **options))
+        except ValueError:
+            return math.nan
+
+    def stated(self, table: Floats) -> Array:
+        """A probability for each class, as the kind of prediction that the measure reads."""
+        if self.measure.prediction == "label":
+            return table.argmax(axis=1)  # type: ignore[no-any-return]
+        column = table[:, 1] if self.width == 2 else table
+        return 2 * column - 1 if self.measure.prediction == "score" else column
+
+    def perfect(self, y: Array) -> Array:
+        return self.stated(np.eye(self.width)[y]) if self.classifies else self.columns(y)
+
+    def columns(self, values: Floats) -> Floats:
+        """One number for each row, repeated in every column of the prediction."""
+        table = self.measure.prediction in ("interval", "quantiles")
+        return np.repeat(values[:, None], self.width, axis=1) if table else values
+
+    def allowed(self, positive: Floats) -> Floats:
+        """Positive numbers, moved in order to where both truth and prediction may lie."""
+        rules = (self.measure._truth, self.measure._predicted)
+        domains = [each(**self.measure.params) if callable(each) else each for each in rules]
+        low = max((each or Domain()).low for each in domains)
+        high = min((each or Domain()).high for each in domains)
+        if high == math.inf:
+            return max(low, 0) + positive
+        return high - (high - low if low > -math.inf else 10) / (1 + positive)
+
+    def cases(self) -> list[Case]:
+        """Ordinary rows with whole weights, tied and untied. Those it refuses are left out."""
+        rng = np.random.default_rng(0)
+        drawn = self._classes(rng) if self.classifies else self._numbers(rng)
+        cases = [Case(y, pred, rng.integers(1, 5, _ROWS).astype(float)) for y, pred in drawn]
+        usable, refusals = [], []
+        for case in cases:
+            try:
+                value = self.value(case._replace(weights=None))
+            except ValueError as error:
+                refusals.append(error)
+            else:
+                usable += [case] if np.isfinite(numbers_in(value)).any() else []
+        if not usable:
+            raise refusals[0] if refusals else ValueError("It has no finite value on any of them.")
+        return usable
+
+    def _classes(self, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
+        for skill, tied in ((1.0, False), (1.0, True), (0.0, True), (2.0, False)):
+            y = rng.permutation(np.arange(_ROWS) % (self.width + 1) % self.width)
+            logits = rng.normal(size=(_ROWS, self.width)) + skill * np.eye(self.width)[y]
+            odds = 2 ** logits.round() if tied else np.exp(logits)
+            yield y, self.stated(odds / odds.sum(axis=1, keepdims=True))
+
+    def _numbers(self, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
+        for style in ("plain", "plain", "tied", "signed", "zeros"):
+            y = rng.lognormal(0.5, 0.7, _ROWS)
+            noise = rng.lognormal(0, 0.5, self.columns(y).shape)
+            pred = self.columns(y) * (np.sort(noise, axis=1) if noise.ndim == 2 else noise)
+            if style == "signed":
+                yield y - 2, pred - 2
+            elif style == "zeros":
+                yield np.floor(y), pred
+            else:
+                y, pred = (np.ceil(y), np.ceil(pred)) if style == "tied" else (y, pred)
+                yield self.allowed(y), self.allowed(pred)
+
+
+def numbers_in(value: Any) -> Floats:
+    """A result, which may be a mapping per class, as an array."""
+    return np.array([*value.values()] if isinstance(value, Mapping) else [value], np.float64)
+
+
+def variants(measure: Measure) -> list[Measure]:
+    """The measure with each combination of the choices, such as `average`, that it leaves open."""
+    choices = {"average": _AVERAGES} if "average" in measure.params else {}
+    choices |= {name: rule for name, rule in measure._accepts.items() if isinstance(rule, tuple)}
+    names = [name for name in choices if name not in measure._given]
+    found = [measure]
+    for values in itertools.product(*(choices[name] for name in names)):
+        pairs = zip(names, values, strict=True)
+        if changed := {name: value for name, value in pairs if value != measure.params[name]}:
+            found.append(measure._with(**changed))
+    return found
+
+
+def trials_of(measures: list[Measure]) -> tuple[list[tuple[Trial, list[Case]]], dict[str, str]]:
+    """The trials that the measures accept, with their rows; and why they refuse the others."""
+    accepted = []
+    refused: dict[str, str] = {}
+    for measure in measures:
+        for width in _widths(measure):
+            trial = Trial(measure, width)
+            try:
+                accepted.append((trial, trial.cases()))
+            except Exception as error:  # a function for two classes can fail in any way on three
+                refused.setdefault(str(trial), f"{type(error).__name__}: {error}")
+            else:
+                if not trial.classifies:
+                    refused.pop(str(trial), None)
+                    break
+    return accepted, refused
+
+
+def _widths(measure: Measure) -> tuple[int, ...]:
+    if measure.task == "classification":
+        return (2,) if measure._binary else (2, 3, 6)
+    return {"interval": (2,), "quantiles": _WIDTHS}.get(measure.prediction or "", (1,))

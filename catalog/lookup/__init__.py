@@ -1,0 +1,1 @@
+"""Reference entries, search, and the translation of other libraries' names."""

@@ -1,0 +1,113 @@
+"""An entry as a terminal and a notebook show it."""
+
+import html
+import math
+from collections.abc import Iterable
+
+from lossary.adapters.display.tables import plain
+from lossary.adapters.display.wrapping import wrapped
+from lossary.catalog.lookup.entry import Entry
+from lossary.catalog.lookup.formula_text import formula_lines
+from lossary.catalog.registry.elsewhere.foreign import grouped
+from lossary.losses.arguments import shortest
+from lossary.losses.base import DistanceLoss
+
+_LABEL_WIDTH = 13
+_DIRECTIONS = {"minimize": "lower is better", "maximize": "higher is better"}
+_PREDICTIONS = {
+    "point": "a number",
+    "label": "a label",
+    "probability": "probabilities",
+    "score": "any scores",
+    "interval": "an interval",
+    "quantiles": "quantiles",
+}
+_FOLDS = {"mean": "mean", "rms": "root mean square", "sum": "sum", "max": "maximum"}
+
+
+def entry_text(entry: Entry, drawing: Iterable[str] = ()) -> str:
+    lines = [_title(entry), *wrapped(entry.meaning), ""]
+    if formula := [*map(plain, formula_lines(entry.formula)), *_symbols(entry)]:
+        lines += [*(f"    {line}" for line in formula), ""]
+    if drawing:
+        lines += [*drawing, ""]
+    for label, items in _facts(entry):
+        for place, item in enumerate(items):
+            first = ("" if place else label).ljust(_LABEL_WIDTH)
+            lines += wrapped(item, first, " " * (_LABEL_WIDTH + 2 * (len(items) > 1)))
+    return "\n".join(lines)
+
+
+def entry_html(entry: Entry) -> str:
+    def safe(text: str) -> str:
+        return html.escape(plain(text))
+
+    left = 'style="text-align: left; vertical-align: top"'
+    rows = "".join(
+        f"<tr><th {left}>{label}</th><td {left}>{'<br>'.join(map(safe, items))}</td></tr>"
+        for label, items in _facts(entry)
+    )
+    # The classes keep MathJax to the formula.
+    prose = '<div class="tex2jax_ignore mathjax_ignore">'
+    formula = f"<p>$${safe(entry.formula)}$$</p>" if entry.formula else ""
+    return (
+        f"{prose}<h4>{safe(_title(entry))}</h4><p>{safe(entry.meaning)}</p></div>{formula}"
+        f"{prose}{''.join(f'<p>{line}</p>' for line in _symbols(entry))}<table>{rows}</table></div>"
+    )
+
+
+def _title(entry: Entry) -> str:
+    return plain(f"{entry.name}  {entry.chinese}".strip())
+
+
+def _symbols(entry: Entry) -> list[str]:
+    if entry.kind != "loss" or entry.loss is None or not entry.formula:
+        return []
+    mean = "the measure is its weighted mean"
+    if isinstance(entry.loss, DistanceLoss):
+        return [f"for the residual r = ŷ − y; {mean}"]
+    if entry.loss.reads == "score":
+        return [f"for the margin a = y·ŷ, with y = ±1; {mean}"]
+    return [f"where ŷ is the log of the mean; {mean}" if entry.loss.link == "log" else mean]
+
+
+def _facts(entry: Entry) -> list[tuple[str, list[str]]]:
+    reads = _PREDICTIONS.get(entry.prediction or "", "")
+    if entry.loss is not None and entry.loss.reads == "score":
+        reads += " (as 2p − 1), or raw scores with prediction='score'"
+    elif entry.loss is not None and entry.loss.link == "log":
+        reads = "a mean, or its log with prediction='score'"
+    ends = (
+        "∞" if end == math.inf else "−∞" if end == -math.inf else f"{end:g}" for end in entry.range
+    )
+    best = "" if entry.best is None else f"best {entry.best:g}"
+    held = f"for {entry.example}" if entry.example else "at the default parameters"
+    span = " to ".join(ends) + f" {held}" * bool(entry.parameters.keys() - {"average"})
+    parameters = (
+        f"{key} (required)" if key in entry.required else f"{key}={shortest(value)}"
+        for key, value in entry.parameters.items()
+    )
+    traits = [key.replace("_", " ") for key, value in vars(entry.traits).items() if value is True]
+    proper = {True: "a proper scoring rule", False: "not a proper scoring rule", None: ""}
+    rows = "has per-observation values" if entry.per_observation else "no per-observation values"
+    facts = {
+        "Task": [_joined(entry.task or "", reads and f"reads {reads}")],
+        "Range": [_joined(span, best, _DIRECTIONS.get(entry.direction or "", ""))],
+        "Parameters": [", ".join(parameters)],
+        "Estimates": [_joined(entry.estimates or "", proper[entry.proper])],
+        "Traits": [", ".join(traits) + (f", for {entry.spec}" * bool(traits and entry.parameters))],
+        "Folds": [f"combine by the {_FOLDS[entry.aggregation]}; {rows}"],
+        "Use": [entry.use],
+        "Avoid": [entry.avoid],
+        "Pitfalls": [*entry.pitfalls],
+        "Related": [", ".join(entry.related)],
+        "Also called": [", ".join(entry.aliases)],
+        "Elsewhere": [line for line, _ in grouped(entry.elsewhere, brief=True)],
+        "Not this": [line for line, _ in grouped(entry.namesakes, brief=True)],
+        "Source": [entry.source],
+    }
+    return [(label, items) for label, items in facts.items() if any(items)]
+
+
+def _joined(*parts: str) -> str:
+    return "; ".join(filter(None, parts))

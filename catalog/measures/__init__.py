@@ -1,0 +1,1 @@
+"""The definitions of the measures, in a folder for each family."""

@@ -1,0 +1,1 @@
+"""Measures of predicted labels, probabilities and scores."""

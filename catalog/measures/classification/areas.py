@@ -1,0 +1,175 @@
+"""Areas under the ROC and precision-recall curves."""
+
+from typing import Any
+
+import numpy as np
+
+from lossary.catalog.measures.classification.rank_areas import (
+    PR,
+    ROC,
+    class_weights,
+    classes_of,
+    either_class,
+    from_ranks,
+    one_versus_one,
+)
+from lossary.catalog.measures.define import PerClass, from_summary
+from lossary.catalog.summaries.base import Recipe
+from lossary.catalog.summaries.binned import Binned, bin_count
+from lossary.catalog.summaries.ranking import Ranking
+from lossary.losses.errors import InputError
+from lossary.losses.facts import About, Domain
+from lossary.losses.sources import FAWCETT
+
+_AVERAGES = (None, "macro", "micro", "weighted", "per_class")
+
+
+def _ranked(*, bins: int | None, **_: Any) -> Recipe:
+    return Recipe(Ranking) if bins is None else Recipe(Binned, (bins,))
+
+
+@from_summary(
+    _ranked,
+    prediction="score",
+    direction="maximize",
+    accepts={"multiclass": ("ovo", "ovr"), "average": _AVERAGES, "bins": bin_count},
+    about=About(
+        meaning="Area under the ROC curve: the chance that a positive row outscores a negative "
+        "one, with ties counted half.",
+        formula=r"\frac{\sum_{i: y_i = +} \sum_{j: y_j = -} w_i w_j"
+        r" \left( [s_i > s_j] + \frac{1}{2} [s_i = s_j] \right)}"
+        r"{\sum_{i: y_i = +} w_i \, \sum_{j: y_j = -} w_j}",
+        range=(0, 1),
+        best=1,
+        proper=False,
+        use="Comparing how well models rank, before a threshold is chosen. Chance is 0.5.",
+        avoid="Only the top of the list is acted on, or the probabilities must be right.",
+        pitfalls=(
+            "It does not depend on prevalence, so it can be high while most alarms are false.",
+            "Hard labels in place of scores turn it into balanced_accuracy.",
+            'For more classes it is the mean over all pairs (Hand and Till); multiclass="ovr" '
+            "sets each against the rest. Classes absent from the truth are left out.",
+            "It keeps every row. bins= works in fixed memory, and its result has an error_bound.",
+        ),
+        related=("average_precision", "partial_auc", "gini", "ks", "log_loss"),
+        aliases=("roc auc", "auroc", "area under the roc curve", "c statistic"),
+        tags=("ranking", "discrimination", "threshold-free", "multiclass"),
+        chinese="ROC曲线下面积",
+        source="Hand and Till (2001), A simple generalisation of the area under the ROC curve "
+        "for multiple class classification problems, Machine Learning 45(2)",
+    ),
+)
+def auc(
+    summary: Ranking | Binned,
+    *,
+    multiclass: str = "ovo",
+    average: str | None = None,
+    bins: int | None = None,
+) -> float | PerClass:
+    two = len(classes_of(summary).labels) == 2
+    if two and average is None:
+        return either_class(summary, lambda position: ROC.of(summary, position))
+    if two or multiclass == "ovr":
+        return ROC.averaged(summary, average)
+    if isinstance(summary, Binned) or average == "micro":
+        option = "bins=" if bins else 'average="micro"'
+        raise InputError(f'For more than two classes, auc with {option} needs multiclass="ovr".')
+    return one_versus_one(summary.rows, average)
+
+
+@from_ranks(
+    about=About(
+        meaning="Gini coefficient of a classifier: 2 · auc − 1, so that chance is 0.",
+        formula=r"\frac{\sum_{i: y_i = +} \sum_{j: y_j = -} w_i w_j \operatorname{sign}(s_i - s_j)}"
+        r"{\sum_{i: y_i = +} w_i \, \sum_{j: y_j = -} w_j}",
+        range=(-1, 1),
+        best=1,
+        proper=False,
+        use="Reporting a scorecard's power to rank, as is usual in credit risk.",
+        avoid="Beside auc, to which it adds nothing; or for a continuous target such as claims.",
+        pitfalls=(
+            "It is neither the Gini impurity of decision trees nor the index of inequality.",
+            "A negative value usually means the scores are those of the other class.",
+        ),
+        related=("auc", "ks", "lift"),
+        aliases=("gini coefficient", "accuracy ratio", "somers d"),
+        tags=("ranking", "credit scoring", "discrimination"),
+        chinese="基尼系数",
+        source=FAWCETT,
+    ),
+)
+def gini(ranking: Ranking) -> float:
+    return 2 * either_class(ranking, lambda position: ROC.of(ranking, position)) - 1
+
+
+@from_ranks(
+    accepts={"max_fpr": Domain(0, 1, open_low=True)},
+    about=About(
+        meaning="Partial AUC: the area under the ROC curve up to a false positive rate, rescaled "
+        "so that chance is 0.5 and the best is 1.",
+        formula=r"\frac{1}{2} \left( 1 + \frac{A - m^2 / 2}{m - m^2 / 2} \right), \quad"
+        r" A = \int_0^m \mathrm{TPR}_w \, d\,\mathrm{FPR}_w",
+        range=(9 / 19, 1),
+        best=1,
+        proper=False,
+        use="Only thresholds with few false alarms could ever be used, as in mass screening.",
+        avoid="Negatives are few: only the top max_fpr of them take part.",
+        pitfalls=(
+            "It is standardised as in scikit-learn. The plain area A is "
+            "m²/2 + (2 · value − 1)(m − m²/2), for m = max_fpr.",
+            "Its lowest value is (1 − m) / (2 − m), only a little under chance.",
+        ),
+        related=("auc", "average_precision", "fpr", "recall_at_precision"),
+        aliases=("pauc", "partial roc auc"),
+        tags=("ranking", "false alarms", "screening", "imbalanced"),
+        chinese="部分AUC",
+        source="McClish (1989), Analyzing a portion of the ROC curve, Medical Decision Making 9(3)",
+    ),
+)
+def partial_auc(ranking: Ranking, *, max_fpr: float = 0.1) -> float:
+    steps = ranking.steps(ranking.rows.classes.positive_index())
+    positives, negatives = class_weights(steps)
+    moving = steps.negatives > 0
+    widths, rises = steps.negatives[moving] / negatives, steps.positives[moving] / positives
+    heights = steps.positives.cumsum()[moving] / positives
+    starts = np.concatenate([[0], widths[:-1].cumsum()])
+    inside = np.clip(max_fpr - starts, 0, widths)
+    mean = float((inside / max_fpr) @ (heights - rises * (1 - inside / widths / 2)))
+    return (1 - max_fpr + min(max(mean, 0), 1)) / (2 - max_fpr)
+
+
+@from_summary(
+    _ranked,
+    prediction="score",
+    direction="maximize",
+    accepts={"average": _AVERAGES, "bins": bin_count},
+    about=About(
+        meaning="Average precision: the mean, over the positive rows, of the precision at each "
+        "one's score.",
+        formula=r"\frac{1}{\sum_{i: y_i = +} w_i} \sum_{i: y_i = +} w_i \,"
+        r" \frac{\sum_j w_j \, [y_j = +] \, [s_j \ge s_i]}{\sum_j w_j \, [s_j \ge s_i]}",
+        range=(0, 1),
+        best=1,
+        proper=False,
+        use="Positives are rare, and what matters is how clean the top of the ranking is.",
+        avoid="Comparing data sets of different prevalence: chance is the share of positives.",
+        pitfalls=(
+            "It sums the steps of the precision-recall curve. Joining the points by straight "
+            "lines, as some PR AUCs do, gives another number.",
+            "More than two classes give the macro average, each against the rest. With average= "
+            "two classes are averaged too, where scikit-learn ignores it.",
+            "It keeps every row. bins= works in fixed memory, and its result has an error_bound.",
+        ),
+        related=("auc", "precision", "recall", "precision_at_recall", "lift"),
+        aliases=("ap", "auprc", "area under the precision recall curve"),
+        tags=("imbalanced", "ranking", "retrieval", "rare events", "threshold-free"),
+        chinese="平均精度",
+    ),
+)
+def average_precision(
+    summary: Ranking | Binned, *, average: str | None = None, bins: int | None = None
+) -> float | PerClass:
+    classes = classes_of(summary)
+    if len(classes.labels) == 2 and average is None:
+        return PR.of(summary, classes.positive_index())
+    return PR.averaged(summary, average)

@@ -1,0 +1,156 @@
+"""The two ways to define a built-in measure: by its per-row terms, or by what finishes it."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from typing import Any, NamedTuple, NotRequired, Self, TypedDict, Unpack
+
+from lossary.catalog.kinds.rows import Prediction
+from lossary.catalog.measures.measure import REQUIRED, Accepts, Aggregation, Direction, Measure
+from lossary.catalog.summaries.base import Maximum, Recipe, Sum, Summary, Terms, sum_of
+from lossary.losses.facts import About, Domain, Floats
+
+
+class Undefined(Exception):
+    """Raised in finishing a measure that has no value. Its text completes "... because"."""
+
+
+class PerClass(NamedTuple):
+    """A value for each class, NaN where it is undefined, and how to average them."""
+
+    labels: Sequence[Any]
+    values: Floats
+    shares: Floats | None
+    """The weight of each class in the average; None asks for a mapping instead."""
+    why: str
+    """Why a value may be undefined, completing "... for the class 'c' because"."""
+    errors: Floats | None = None
+    """Where the values are approximate, the error bound of each."""
+
+
+class Bounded(float):
+    """An approximate result. The exact one is no further from it than `error_bound`."""
+
+    __slots__ = ("error_bound",)
+    error_bound: float
+
+    def __new__(cls, value: float, error_bound: float) -> Self:
+        made = super().__new__(cls, value)
+        made.error_bound = float(error_bound)
+        return made
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (float(self), self.error_bound)
+
+    def __repr__(self) -> str:
+        rounded_up = self.error_bound * 1.005
+        return f"{float(self)!r} ± {rounded_up:.3g}"
+
+    def __str__(self) -> str:
+        return repr(float(self))
+
+
+def ratio(numerator: float, denominator: float, why: str) -> float:
+    if denominator == 0:
+        raise Undefined(why)
+    return float(numerator / denominator)
+
+
+def aggregated(summary: Sum, aggregation: Aggregation) -> float:
+    if aggregation == "sum":
+        return summary.total
+    return math.sqrt(summary.mean) if aggregation == "rms" else summary.mean
+
+
+class Facts(TypedDict):
+    """What a definition states beside its function, whose keyword-only arguments are parameters.
+
+    `Measure` describes each of these.
+    """
+
+    about: About
+    prediction: Prediction
+    direction: Direction
+    accepts: NotRequired[Mapping[str, Accepts]]
+    binary: NotRequired[bool]
+    takes_scores: NotRequired[bool]
+    truth: NotRequired[Domain | Callable[..., Domain | None]]
+    predicted: NotRequired[Domain | Callable[..., Domain | None]]
+    propagates_nan: NotRequired[bool]
+    undefined: NotRequired[str]
+    from_training: NotRequired[Callable[..., dict[str, Any]]]
+
+
+def from_terms(
+    aggregation: Aggregation = "mean", **facts: Unpack[Facts]
+) -> Callable[[Terms], Measure]:
+    """Define a measure as the mean, root mean, sum or maximum of `terms(rows, **params)`."""
+    undefined = facts.get("undefined")
+
+    def finish(summary: Sum | Maximum, **params: Any) -> float:
+        if isinstance(summary, Maximum):
+            return summary.value
+        if undefined and not math.isfinite(summary.total):
+            raise Undefined(undefined)
+        return aggregated(summary, aggregation)
+
+    def define(terms: Terms) -> Measure:
+        def recipes(**params: Any) -> tuple[Recipe, ...]:
+            if aggregation == "max":
+                return (Recipe(Maximum, (terms, params)),)
+            return (sum_of(terms, **params),)
+
+        per_row = terms if aggregation in ("mean", "sum") else None
+        return _measure(terms, finish, recipes, per_row, aggregation, facts)
+
+    return define
+
+
+def from_summary(
+    *summaries: type[Summary] | Recipe | Callable[..., Recipe],
+    aggregation: Aggregation = "mean",
+    per_row: Terms | None = None,
+    **facts: Unpack[Facts],
+) -> Callable[[Callable[..., Any]], Measure]:
+    """Define a measure as `finish(*summaries, **params)`, which gives a float or `PerClass`.
+
+    A summary that depends on the parameters is given as a function from them to its recipe.
+    """
+
+    def recipes(**params: Any) -> tuple[Recipe, ...]:
+        return tuple(
+            Recipe(each) if isinstance(each, type) else each(**params) if callable(each) else each
+            for each in summaries
+        )
+
+    return lambda finish: _measure(finish, finish, recipes, per_row, aggregation, facts)
+
+
+def _measure(
+    function: Callable[..., Any],
+    finish: Callable[..., Any],
+    recipes: Callable[..., tuple[Recipe, ...]],
+    terms: Terms | None,
+    aggregation: Aggregation,
+    facts: Facts,
+) -> Measure:
+    code, defaults = function.__code__, function.__kwdefaults__ or {}
+    names = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
+    public = ("about", "prediction", "direction")
+    fields: dict[str, Any] = {
+        name if name in public else f"_{name}": value for name, value in facts.items()
+    }
+    return Measure(
+        name=function.__name__,
+        aggregation=aggregation,
+        params={name: defaults.get(name, REQUIRED) for name in names},
+        _finish=finish,
+        _recipes_for=recipes,
+        _terms=terms,
+        _origin=(_imported, function.__module__, function.__name__),
+        **fields,
+    )
+
+
+def _imported(module: str, name: str) -> Any:
+    return getattr(import_module(module), name)

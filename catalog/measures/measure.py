@@ -1,0 +1,174 @@
+"""A measure: the summaries that it needs, and the function that finishes them."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Mapping
+from numbers import Real
+from typing import Any, Literal, overload
+
+from lossary.catalog.kinds.rows import Prediction
+from lossary.catalog.summaries.base import Recipe, Terms
+from lossary.losses.arguments import shortest
+from lossary.losses.base import Loss
+from lossary.losses.errors import InputError
+from lossary.losses.facts import About, Domain
+
+Direction = Literal["minimize", "maximize", "none"]
+Aggregation = Literal["mean", "rms", "sum", "max"]
+Accepts = Domain | tuple[Any, ...] | Callable[[Any], Any]
+"""What a parameter may be: a number in a domain, one of some choices, or what a function makes."""
+
+
+class _Required:
+    def __repr__(self) -> str:
+        return "required"
+
+
+REQUIRED: Any = _Required()
+_NO_DATA: Any = object()
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Measure:
+    """One number from the truth and a prediction. Make your own with `lossary.measure`.
+
+    Call it with data to score them, with the options of `score`. Call it with parameters alone
+    to get the measure that has them.
+
+    >>> import lossary as lo
+    >>> lo.fscore([1, 1, 0], [1, 0, 0], beta=1)
+    0.6666666666666666
+    >>> lo.fscore(beta=2)
+    fscore(beta=2)
+    """
+
+    name: str
+    about: About
+    prediction: Prediction | None
+    """What it reads as `y_pred`. None for a bare function, which gets it unchanged."""
+    direction: Direction | None
+    """Whether lower or higher is better: "none" for neither, and None where nobody has said."""
+    aggregation: Aggregation = "mean"
+    """How the values of folds combine."""
+    params: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    loss: Loss | None = None
+    """The loss that this is the mean of, if it is one."""
+
+    _finish: Callable[..., Any]
+    _recipes_for: Callable[..., tuple[Recipe, ...]]
+    _origin: tuple[Any, ...]
+    """A function and its arguments that make this measure again, in any process."""
+    _terms: Terms | None = None
+    """Per-row values whose weighted mean, or sum, is the measure."""
+    _accepts: Mapping[str, Accepts] = dataclasses.field(default_factory=dict)
+    _given: tuple[str, ...] = ()
+    _key: str = ""
+    _binary: bool = False
+    _takes_scores: bool = False
+    """Whether a measure of probabilities also takes raw scores, on request."""
+    _truth: Domain | Callable[..., Domain | None] | None = None
+    _predicted: Domain | Callable[..., Domain | None] | None = None
+    _propagates_nan: bool = False
+    """Whether any value that is not finite makes its `Sum` so, which saves looking for one."""
+    _undefined: str = ""
+    """Why it has no value where a term is not finite, if that is how it comes about."""
+    _from_training: Callable[..., dict[str, Any]] | None = None
+    """From a training fold's y and weights to the parameters that the caller left out."""
+    _cache: dict[Any, Any] = dataclasses.field(default_factory=dict, init=False)
+
+    @property
+    def task(self) -> Literal["regression", "classification"] | None:
+        if self.prediction is None:
+            return None
+        classes = self.prediction in ("label", "probability", "score")
+        return "classification" if classes else "regression"
+
+    @property
+    def has_per_observation(self) -> bool:
+        return self._terms is not None
+
+    @overload
+    def __call__(self, y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any) -> Any: ...
+    @overload
+    def __call__(self, first: Any = ..., /, **params: Any) -> "Measure": ...
+    def __call__(  # type: ignore[misc]
+        self, y_true: Any = _NO_DATA, y_pred: Any = _NO_DATA, **options: Any
+    ) -> Any:
+        if y_pred is not _NO_DATA:
+            from lossary.catalog.score import score
+
+            return score(self, y_true, y_pred, **options)
+        if y_true is _NO_DATA:
+            return self._with(**options)
+        if not self.params:
+            raise InputError(f"{self.name} needs both y_true and y_pred.")
+        return self._with(y_true, **options)
+
+    def _with(self, *args: Any, **params: Any) -> "Measure":
+        """This measure with some of its parameters set, and checked."""
+        known = ", ".join(self.params) or "none"
+        if len(args) > len(self.params) or params.keys() & [*self.params][: len(args)]:
+            raise InputError(f"{self.name} got too many parameters. It has: {known}.")
+        params = {**dict(zip(self.params, args, strict=False)), **params}
+        for name, value in params.items():
+            if name not in self.params:
+                raise InputError(f"{self.name} has no parameter {name!r}. It has: {known}.")
+            params[name] = self._accepted(name, value)
+        given = tuple(name for name in self.params if name in params or name in self._given)
+        return dataclasses.replace(self, params={**self.params, **params}, _given=given)
+
+    def _accepted(self, name: str, value: Any) -> Any:
+        rule = self._accepts.get(name)
+        if rule is None or (value is None and self.params[name] is None):
+            return value
+        if callable(rule):
+            try:
+                return rule(value)
+            except (TypeError, ValueError) as error:
+                raise InputError(f"{self.name} cannot take this {name}: {error}") from None
+        if isinstance(rule, Domain):
+            number = isinstance(value, Real) and not isinstance(value, bool)
+            if number and math.isfinite(value) and not rule.excludes(value):
+                return float(value)
+            wanted = "a finite number" if rule == Domain() else f"a number {rule}"
+        elif isinstance(value, str | None) and value in rule:
+            return value
+        else:
+            wanted = f"one of {', '.join(map(repr, rule))}"
+        raise InputError(f"{self.name} needs {name} to be {wanted}, not {value!r}.")
+
+    def _named(self, key: str) -> "Measure":
+        """The same measure, whose results are keyed by another name."""
+        return dataclasses.replace(self, _key=key)
+
+    def _recipes(self) -> tuple[Recipe, ...]:
+        if lacking := [name for name, value in self.params.items() if value is REQUIRED]:
+            example = self.about.example or f"{self.name}({lacking[0]}=...)"
+            raise InputError(f'{self.name} needs {lacking[0]}=, as in "{example}".')
+        return self._recipes_for(**self.params)
+
+    def __repr__(self) -> str:
+        if self.loss is not None and not self._key:
+            return repr(self.loss)
+        given = ", ".join(f"{name}={shortest(self.params[name])}" for name in self._given)
+        return (self._key or self.name) + (f"({given})" if given else "")
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Measure):
+            return NotImplemented
+        return (self._origin, self.params) == (other._origin, other.params)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        given = {name: self.params[name] for name in self._given}
+        return _restored, (self._origin, self.name, self._key, given)
+
+    def __deepcopy__(self, memo: object) -> "Measure":
+        return self
+
+
+def _restored(origin: tuple[Any, ...], name: str, key: str, given: dict[str, Any]) -> Measure:
+    made: Measure = origin[0](*origin[1:])
+    return dataclasses.replace(made._with(**given), name=name, _key=key)

@@ -1,0 +1,1 @@
+"""Measures of predictions of a number."""

@@ -1,0 +1,146 @@
+"""How closely predictions move with a numeric target."""
+
+import math
+
+import numpy as np
+
+from lossary.adapters.columns.weights import weighted_sum
+from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.measures.define import from_summary
+from lossary.catalog.measures.regression.errors import squared_errors
+from lossary.catalog.measures.regression.explained import centred, spread
+from lossary.catalog.summaries.base import Moments, StoredRows
+from lossary.catalog.summaries.quantiles import weighted_ranks
+from lossary.losses.facts import About
+
+_ONE_CONSTANT = "y_true and y_pred are one and the same constant"
+
+
+def _correlation(moments: Moments) -> float:
+    truth, predicted = spread(moments.squares[0]), spread(moments.squares[1], "y_pred is constant")
+    # The product of the two could overflow, and that of their roots is inexact where they agree.
+    size = truth if truth == predicted else math.sqrt(truth) * math.sqrt(predicted)
+    return float(np.clip(moments.cross / size, -1, 1))
+
+
+@from_summary(
+    Moments,
+    prediction="point",
+    direction="maximize",
+    about=About(
+        meaning="Pearson's correlation: how near truth and prediction lie to some straight line.",
+        formula=r"\frac{\sum_i w_i \, (y_i - \bar y)(\hat y_i - \bar{\hat y})}"
+        r"{\sqrt{\sum_i w_i \, (y_i - \bar y)^2} \, "
+        r"\sqrt{\sum_i w_i \, (\hat y_i - \bar{\hat y})^2}}",
+        range=(-1, 1),
+        best=1,
+        use="The prediction is a signal on a scale of its own, to be calibrated linearly later.",
+        avoid="The values will be used as they are: 10·y + 5 scores a perfect 1.",
+        pitfalls=(
+            "One extreme row can make it or break it.",
+            "It has no value for a constant prediction, such as a baseline model's.",
+        ),
+        related=("spearman", "ccc", "r2"),
+        aliases=("pearson correlation", "pearson r", "correlation", "correlation coefficient"),
+        tags=("correlation", "linear association", "scale-free"),
+        chinese="皮尔逊相关系数",
+    ),
+)
+def pearson(moments: Moments) -> float:
+    return _correlation(moments)
+
+
+@from_summary(
+    StoredRows,
+    prediction="point",
+    direction="maximize",
+    about=About(
+        meaning="Spearman's correlation: how well predictions put the targets in order.",
+        formula=r"\operatorname{corr}_w(R(y), R(\hat y)), \quad "
+        r"R(x)_i = \sum_{j \,:\, x_j < x_i} w_j + \frac{1}{2} \sum_{j \,:\, x_j = x_i} w_j",
+        range=(-1, 1),
+        best=1,
+        use="Only the order matters, as in choosing which candidates to try first.",
+        avoid="The size of an error matters, or only the top of the list does.",
+        pitfalls=(
+            "Weights enter the ranks too, as repeated rows would. Weighting the correlation of "
+            "unweighted ranks gives another number.",
+            "Tied values share their middle rank, so ties in one column alone keep it below 1.",
+        ),
+        related=("pearson", "auc"),
+        aliases=("spearman correlation", "spearman rho", "rank correlation"),
+        tags=("correlation", "ranking", "monotonic", "robust", "outliers", "ordinal"),
+        chinese="斯皮尔曼等级相关系数",
+        source="Spearman (1904), The proof and measurement of association between two things, "
+        "American Journal of Psychology 15(1)",
+    ),
+)
+def spearman(kept: StoredRows) -> float:
+    rows = kept.rows
+    truth, predicted = (weighted_ranks(each, rows.weights) for each in (rows.y, rows.pred))
+    ranks = Rows(truth, predicted, None, rows.reading).reweighted(rows.weights)
+    return _correlation(Moments.of(ranks))
+
+
+@from_summary(
+    Moments,
+    prediction="point",
+    direction="maximize",
+    about=About(
+        meaning="Lin's concordance correlation: how near truth and prediction lie to ŷ = y.",
+        formula=r"\frac{2 \operatorname{cov}_w(y, \hat y)}{\operatorname{var}_w y + "
+        r"\operatorname{var}_w \hat y + (\bar{\hat y} - \bar y)^2}",
+        range=(-1, 1),
+        best=1,
+        use="Two instruments or methods should agree in level and in scale, not just correlate.",
+        avoid="You want expected values: it rewards stretching them to the spread of the truth.",
+        pitfalls=(
+            "Variances divide by the total weight. Dividing by n − 1 gives a slightly other value.",
+            "It is unrelated to the concordance index of survival analysis.",
+        ),
+        related=("pearson", "willmott_d", "bias", "kappa"),
+        aliases=("concordance correlation coefficient", "lin concordance"),
+        tags=("agreement", "correlation", "method comparison", "reproducibility"),
+        chinese="一致性相关系数",
+        source="Lin (1989), A concordance correlation coefficient to evaluate reproducibility, "
+        "Biometrics 45(1), 255–268",
+    ),
+)
+def ccc(moments: Moments) -> float:
+    truth, predicted, _ = moments.squares.tolist()
+    shift = float(moments.means[2])
+    size = spread(truth + predicted + moments.weight * shift * shift, _ONE_CONSTANT)
+    return float(np.clip(2 * moments.cross / size, -1, 1))
+
+
+@from_summary(
+    StoredRows,
+    prediction="point",
+    direction="maximize",
+    about=About(
+        meaning="Willmott's index of agreement: 1 minus the squared error over the most it could "
+        "be at these distances from the mean.",
+        formula=r"1 - \frac{\sum_i w_i \, (\hat y_i - y_i)^2}"
+        r"{\sum_i w_i \, (|\hat y_i - \bar y| + |y_i - \bar y|)^2}",
+        range=(0, 1),
+        best=1,
+        use="You compare with studies in climate, crop or water modelling that report it.",
+        avoid="You need a clear zero for no skill: unrelated predictions score around 0.4.",
+        pitfalls=(
+            "Predictions enter the divisor, so exaggerated ones can beat the true expected values.",
+            "This is the index of 1981, with squares, not a later one with absolute errors.",
+        ),
+        related=("r2", "ccc", "rms"),
+        aliases=("index of agreement", "willmott index"),
+        tags=("agreement", "hydrology", "climate", "bounded"),
+        chinese="威尔莫特一致性指数",
+        source="Willmott (1981), On the validation of models, Physical Geography 2(2), 184–194",
+    ),
+)
+def willmott_d(kept: StoredRows) -> float:
+    rows = kept.rows
+    with np.errstate(all="ignore"):
+        shifted, mean = centred(rows)
+        reach = np.abs(rows.pred - rows.y[0] - mean) + np.abs(shifted - mean)
+        potential = spread(weighted_sum(reach * reach, rows.weights), _ONE_CONSTANT)
+        return max(1 - weighted_sum(squared_errors(rows), rows.weights) / potential, 0.0)

@@ -1,0 +1,289 @@
+"""Regression errors without a unit: ratios, shares of the target, and multiples of a scale."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import numbers
+from lossary.adapters.columns.missing import refuse_missing
+from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.measures.define import from_summary, from_terms, ratio
+from lossary.catalog.measures.regression.errors import absolute_errors
+from lossary.catalog.summaries.base import Sum, sum_of
+from lossary.losses.errors import InputError
+from lossary.losses.facts import NON_NEGATIVE, About, Domain, Floats
+from lossary.losses.sources import HYNDMAN
+
+_HAS_LOG = Domain(0, open_low=True, hint="Where there are zeros, use rmslp1.")
+_HAS_LOG1P = Domain(-1, open_low=True, hint="For values of either sign, use rms.")
+_ZERO_TRUTH = "y_true has a 0 to divide by; wape allows zeros"
+
+
+def _squared_log_ratios(rows: Rows, shift: float) -> Floats:
+    """(ln(shift + ŷ) - ln(shift + y))², which keeps its digits where ŷ is near y."""
+    smaller = np.minimum(rows.y, rows.pred)
+    smaller += shift
+    logs = absolute_errors(rows)
+    logs /= smaller
+    np.log1p(logs, out=logs)
+    if (huge := np.isinf(logs)).any():
+        logs[huge] = np.log(rows.pred[huge] + shift) - np.log(rows.y[huge] + shift)
+    logs *= logs
+    return logs
+
+
+def _shares(rows: Rows) -> Floats:
+    shares = rows.pred - rows.y
+    shares /= rows.y
+    return shares
+
+
+def _sizes(rows: Rows) -> Floats:
+    return np.abs(rows.y)
+
+
+def _naive_scale(y: Any, weights: Any = None) -> dict[str, Any]:
+    """The mean absolute step between neighbouring rows. It belongs to the series: no weights."""
+    series = numbers(y, "y").astype(np.float64)
+    if series.ndim != 1:
+        raise InputError("mase needs a scale for each target. Evaluate one target at a time.")
+    refuse_missing(series, "y")
+    return {"scale": float(np.abs(np.diff(series)).sum()) / max(len(series) - 1, 1)}
+
+
+@from_terms(
+    "rms",
+    prediction="point",
+    direction="minimize",
+    truth=_HAS_LOG,
+    predicted=_HAS_LOG,
+    about=About(
+        meaning="Root mean squared log error: by what factor predictions miss, as a natural log.",
+        formula=r"\sqrt{\frac{\sum_i w_i \, (\ln \hat y_i - \ln y_i)^2}{\sum_i w_i}}",
+        range=(0, math.inf),
+        best=0,
+        use="Positive targets span orders of magnitude, and double is as wrong as half.",
+        avoid="A target or a prediction can be 0: it has no log. rmslp1 allows that.",
+        pitfalls=(
+            "It rewards the geometric mean, so predictions tuned on it add up to too little.",
+            "MLJ calls this rmsle. Here, as in scikit-learn, that name means rmslp1.",
+        ),
+        related=("rmslp1", "gamma_deviance", "mape"),
+        aliases=("log rmse", "root mean squared log ratio"),
+        tags=("relative", "skewed", "positive targets", "prices", "orders of magnitude"),
+        chinese="对数比均方根误差",
+    ),
+)
+def rmsl(rows: Rows) -> Floats:
+    return _squared_log_ratios(rows, 0)
+
+
+@from_terms(
+    "rms",
+    prediction="point",
+    direction="minimize",
+    truth=_HAS_LOG1P,
+    predicted=_HAS_LOG1P,
+    about=About(
+        meaning="Root mean squared error of ln(1 + x): a relative error that allows zeros.",
+        formula=r"\sqrt{\frac{\sum_i w_i \, (\ln(1 + \hat y_i) - \ln(1 + y_i))^2}{\sum_i w_i}}",
+        range=(0, math.inf),
+        best=0,
+        use="Skewed counts or sales run from 0 to thousands, and small items matter as well.",
+        avoid="Most values are far below 1, where it is nearly rms and no longer relative.",
+        pitfalls=(
+            "The added 1 has the target's unit, so dollars and cents can rank models differently.",
+            "Falling short by some amount costs more than overshooting by the same amount.",
+        ),
+        related=("msle", "rmsl", "poisson_deviance"),
+        aliases=("rmsle", "root mean squared logarithmic error", "root mean squared log error"),
+        tags=("relative", "skewed", "counts", "sales", "forecasting"),
+        chinese="均方根对数误差",
+    ),
+)
+def rmslp1(rows: Rows) -> Floats:
+    return _squared_log_ratios(rows, 1)
+
+
+@from_terms(
+    prediction="point",
+    direction="minimize",
+    truth=_HAS_LOG1P,
+    predicted=_HAS_LOG1P,
+    about=About(
+        meaning="Mean squared logarithmic error: the mse of ln(1 + x), and the square of rmslp1.",
+        formula=r"\frac{\sum_i w_i \, (\ln(1 + \hat y_i) - \ln(1 + y_i))^2}{\sum_i w_i}",
+        range=(0, math.inf),
+        best=0,
+        use="A model was fitted by least squares to ln(1 + y), and you want each row's part.",
+        avoid="You need unbiased totals: its best prediction lies below the mean.",
+        pitfalls=("Pass values on the original scale. It takes the logs itself.",),
+        related=("rmslp1", "mse", "tweedie_deviance"),
+        aliases=("mean squared logarithmic error", "mean squared log error"),
+        tags=("relative", "skewed", "growth", "counts"),
+        chinese="均方对数误差",
+    ),
+)
+def msle(rows: Rows) -> Floats:
+    return _squared_log_ratios(rows, 1)
+
+
+@from_terms(
+    "rms",
+    prediction="point",
+    direction="minimize",
+    undefined=_ZERO_TRUTH,
+    about=About(
+        meaning="Root mean squared percentage error, as a fraction: 0.1 is 10%.",
+        formula=r"\sqrt{\frac{\sum_i w_i \, ((\hat y_i - y_i) / y_i)^2}{\sum_i w_i}}",
+        range=(0, math.inf),
+        best=0,
+        use="Errors are judged as shares of the target, and one large share is what hurts.",
+        avoid="Some targets are near 0: their squared shares swamp every other row.",
+        pitfalls=(
+            "It counts each row by 1/y², and so favours low predictions even more than mape.",
+            "A target of 0 makes it undefined. To leave such rows out, give them a weight of 0.",
+        ),
+        related=("mape", "rmsl", "rms"),
+        aliases=("rmspe", "root mean squared percentage error"),
+        tags=("relative", "percentage", "large errors", "forecasting"),
+        chinese="均方根百分比误差",
+        source=HYNDMAN,
+    ),
+)
+def rmsp(rows: Rows) -> Floats:
+    shares = _shares(rows)
+    shares *= shares
+    return shares
+
+
+@from_terms(
+    prediction="point",
+    direction="minimize",
+    undefined=_ZERO_TRUTH,
+    about=About(
+        meaning="Mean absolute percentage error, as a fraction: each miss over its true value.",
+        formula=r"\frac{\sum_i w_i \, |\hat y_i - y_i| / |y_i|}{\sum_i w_i}",
+        range=(0, math.inf),
+        best=0,
+        use="Targets are well above 0, and readers expect to hear an error as a percentage.",
+        avoid="Targets can be 0 or close to it, or their zero is arbitrary, as in degrees Celsius.",
+        pitfalls=(
+            "It favours low forecasts: predicting 0 costs 1, while overshooting has no limit.",
+            "It is a fraction. Libraries that report a percentage give 100 times as much.",
+        ),
+        related=("wape", "smape", "mase", "rmsp"),
+        aliases=("mean absolute percentage error", "mean relative error"),
+        tags=("relative", "percentage", "forecasting", "scale-free"),
+        chinese="平均绝对百分比误差",
+        source=HYNDMAN,
+    ),
+)
+def mape(rows: Rows) -> Floats:
+    shares = _shares(rows)
+    return np.abs(shares, out=shares)
+
+
+@from_terms(
+    prediction="point",
+    direction="minimize",
+    undefined="a row has 0 for both y_true and y_pred; wape and mase allow that",
+    about=About(
+        meaning="Symmetric mape, as a fraction: each miss over the mean size of y and ŷ.",
+        formula=r"\frac{1}{\sum_i w_i} \sum_i w_i \, "
+        r"\frac{|\hat y_i - y_i|}{(|y_i| + |\hat y_i|) / 2}",
+        range=(0, 2),
+        best=0,
+        use="You want a percentage error in which no single row can count for more than 200%.",
+        avoid="Demand is intermittent: against a true 0, every other forecast scores the worst.",
+        pitfalls=(
+            "Despite its name, a forecast 10 too low costs more than one 10 too high.",
+            "Some definitions leave out the 2, and so give half as much.",
+        ),
+        related=("mape", "wape", "rmsl"),
+        aliases=("symmetric mean absolute percentage error", "symmetric mape"),
+        tags=("relative", "percentage", "forecasting", "bounded"),
+        chinese="对称平均绝对百分比误差",
+        source=HYNDMAN,
+    ),
+)
+def smape(rows: Rows) -> Floats:
+    sizes = np.abs(rows.y)
+    sizes += np.abs(rows.pred)
+    shares = absolute_errors(rows)
+    shares /= sizes
+    if (huge := np.isinf(sizes)).any():
+        y, pred = rows.y[huge] / 2, rows.pred[huge] / 2
+        shares[huge] = np.abs(pred - y) / (np.abs(y) + np.abs(pred))
+    shares *= 2
+    return shares
+
+
+@from_summary(
+    sum_of(absolute_errors),
+    sum_of(_sizes),
+    prediction="point",
+    direction="minimize",
+    propagates_nan=True,
+    about=About(
+        meaning="Weighted absolute percentage error: the total miss as a fraction of the total.",
+        formula=r"\frac{\sum_i w_i \, |\hat y_i - y_i|}{\sum_i w_i \, |y_i|}",
+        range=(0, math.inf),
+        best=0,
+        estimates="median",
+        use="You want a percentage over many items, some of which sell little or nothing.",
+        avoid="Small items matter as much as large ones: the largest volumes decide it.",
+        pitfalls=(
+            "On the same rows it ranks models exactly as mae does.",
+            "It is already weighted by volume. Passing y as weights counts the volume twice.",
+        ),
+        related=("mape", "mae", "mase", "bias"),
+        aliases=("wmape", "weighted absolute percentage error", "weighted mape"),
+        tags=("relative", "percentage", "forecasting", "many zeros", "intermittent demand"),
+        chinese="加权绝对百分比误差",
+        source="Kolassa and Schütz (2007), Advantages of the MAD/Mean ratio over the MAPE, "
+        "Foresight 6",
+    ),
+)
+def wape(errors: Sum, sizes: Sum) -> float:
+    total = sizes.total if sizes.total < math.inf else math.nan
+    return ratio(errors.total, total, "y_true is 0 in every row")
+
+
+@from_terms(
+    prediction="point",
+    direction="minimize",
+    accepts={"scale": NON_NEGATIVE},
+    undefined="its scale is 0, as it is for training targets that never change",
+    from_training=_naive_scale,
+    about=About(
+        meaning="Mean absolute scaled error: mae over the scale s, the mae that repeating the "
+        "last value had in training.",
+        formula=r"\frac{\sum_i w_i \, |\hat y_i - y_i|}{s \, \sum_i w_i}",
+        range=(0, math.inf),
+        best=0,
+        estimates="median",
+        use="Forecasts of series with different units, or with zeros, are to be compared.",
+        avoid="The rows have no order in time, so that the step between neighbours means nothing.",
+        pitfalls=(
+            "evaluate takes the scale from each training fold: the unweighted mean of the absolute "
+            "one-step changes. Elsewhere, and for a seasonal baseline, pass scale=.",
+            "Above 1 need not be bad: the baseline only had to look one step ahead.",
+            "One scale serves every row and target. Score series of different sizes apart.",
+        ),
+        related=("mae", "wape", "rae"),
+        aliases=("mean absolute scaled error",),
+        tags=("forecasting", "time series", "scale-free", "baseline", "intermittent demand"),
+        chinese="平均绝对比例误差",
+        source=HYNDMAN,
+        example="mase(scale=2)",
+    ),
+)
+def mase(rows: Rows, *, scale: float) -> Floats:
+    errors = absolute_errors(rows)
+    errors /= scale
+    return errors
+
+
+rmsle = rmslp1._named("rmsle")

@@ -1,0 +1,1 @@
+"""From names, specs, losses and users' functions to measures."""

@@ -1,0 +1,1 @@
+"""Names in other libraries, and how their numbers relate to ours."""

@@ -1,0 +1,76 @@
+"""Any loss as a measure: its weighted mean, on the predictions that it reads."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array
+from lossary.catalog.kinds.rows import Prediction, Rows
+from lossary.catalog.measures.measure import Measure
+from lossary.catalog.summaries.base import Sum, sum_of
+from lossary.losses.base import DistanceLoss, Loss, MarginLoss
+from lossary.losses.errors import InputError
+from lossary.losses.facts import Domain, Floats
+
+_MEAN = Domain(0, open_low=True, hint='It reads means; for their logs, pass prediction="score".')
+
+
+def from_loss(loss: Loss) -> Measure:
+    terms = partial(_terms, loss)
+    on_log = loss.reads == "point" and loss.link == "log"
+    prediction: Prediction = "probability" if loss.reads == "score" else loss.reads
+    ours = type(loss).__module__.startswith("lossary.")
+    return Measure(
+        name=loss.name,
+        about=loss.about,
+        prediction=prediction,
+        direction="minimize",
+        loss=loss,
+        _finish=_mean,
+        _recipes_for=lambda: (sum_of(terms),),
+        _origin=(from_loss, loss),
+        _terms=terms,
+        _binary=prediction == "probability",
+        _takes_scores=loss.reads in ("point", "score"),
+        _truth=loss.truth,
+        _predicted=_MEAN if on_log else Domain(0, 1) if loss.reads == "probability" else None,
+        _propagates_nan=ours and isinstance(loss, DistanceLoss) and bool(loss.traits.convex),
+    )
+
+
+def _mean(summary: Sum) -> float:
+    return summary.mean
+
+
+def _terms(loss: Loss, rows: Rows) -> Floats:
+    return per_row(_values(loss, rows), len(rows), loss.name)
+
+
+def _values(loss: Loss, rows: Rows) -> Floats:
+    classes = rows.reading.classes
+    if classes is None:
+        on_log = loss.link == "log" and not rows.reading.raw
+        return loss.row_value(rows.y, np.log(rows.pred) if on_log else rows.pred)
+    if loss.reads == "label":
+        numeric = all(isinstance(label, int | float) for label in classes.labels)
+        values = np.array(classes.labels if numeric else range(len(classes.labels)), np.float64)
+        return loss.row_value(values.take(rows.y), values.take(rows.labels()))
+    if type(loss).row_value is MarginLoss.row_value and isinstance(loss, MarginLoss):
+        margins = rows.signs()
+        margins *= rows.margin_scores()
+        return loss.at(margins)
+    positive = classes.positive_index()
+    if loss.reads == "score":
+        return loss.row_value(rows.signs(), rows.margin_scores())
+    return loss.row_value((rows.y == positive).astype(np.float64), rows.scores_of(positive))
+
+
+def per_row(result: Any, count: int, name: str) -> Array:
+    """What a user's kernel gave, if that is one number for each row."""
+    values = np.asarray(result, np.float64)
+    if values.shape != (count,):
+        raise InputError(
+            f"{name} gave shape {values.shape} for {count} rows. It must give one number per row."
+        )
+    return values

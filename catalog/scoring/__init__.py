@@ -1,0 +1,1 @@
+"""From a call's columns to its values: the plan, the rows, and their tallies."""

@@ -1,0 +1,136 @@
+"""Merging the tallies of batches, folds or partitions, whose classes may differ."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lossary.adapters.columns.classes import UNSEEN, Classes, format_labels, in_order, with_positive
+from lossary.adapters.columns.labels import MAX_CLASSES
+from lossary.catalog.scoring.tally import Piece, Tally
+from lossary.catalog.summaries.base import Summary
+from lossary.losses.errors import InputError
+
+
+def merged(tallies: Sequence[Tally], positive: Any = None) -> Tally:
+    """The tally of all the rows. Classes that only some tallies have seen are taken in."""
+    first = tallies[0]
+    if len(tallies) == 1:
+        return first
+    if len(set(map(_layout, tallies))) > 1:
+        soft = next((each for each in tallies if _soft_keys(each)), first)
+        tallies = [_softened(each, soft) for each in tallies]
+        if len(set(map(_layout, tallies))) > 1:
+            raise InputError("These batches differ in their targets, or in the kind of prediction.")
+    columns = zip(*(tally.pieces for tally in tallies), strict=True)
+    pieces = [_merged_piece(column, positive) for column in columns]
+    rows, dropped = sum(each.rows for each in tallies), sum(each.dropped for each in tallies)
+    return Tally(first.measures, pieces, rows, dropped)
+
+
+def _layout(tally: Tally) -> tuple[Any, ...]:
+    return tuple((each.keys, each.target, each.reading.prediction) for each in tally.pieces)
+
+
+def _soft_keys(tally: Tally) -> list[str]:
+    """The measures of probabilities that read a truth with fractions."""
+    points = (
+        key for each in tally.pieces if each.reading.prediction == "point" for key in each.keys
+    )
+    return [key for key in points if tally.measures[key].prediction == "probability"]
+
+
+def _softened(tally: Tally, soft: Tally) -> Tally:
+    """A batch whose truth happens to be all 0 or 1, laid out as those with fractions are."""
+    keys = _soft_keys(soft)
+    hard = [each for each in tally.pieces if each.reading.classes and set(keys) & set(each.keys)]
+    if not hard or any(each.target is not None for each in [*tally.pieces, *soft.pieces]):
+        return tally
+    if hard[0].width > 1 or not {0, 1, UNSEEN}.issuperset(hard[0].reading.classes.labels):  # type: ignore[union-attr]
+        return tally
+    found = {key: own for piece in tally.pieces for key, own in piece.summaries.items()}
+    pieces = [
+        each._replace(weight=tally.weight, summaries={k: found[k] for k in each.keys if found})
+        for each in soft.pieces
+    ]
+    return tally._replace(pieces=pieces)
+
+
+def _merged_piece(pieces: Sequence[Piece], positive: Any) -> Piece:
+    classes = _common_classes(pieces, positive)
+    weighty = [piece for piece in pieces if piece.weight]
+    shared: dict[tuple[int, ...], Summary] = {}
+
+    def merge(column: Sequence[Summary]) -> Summary:
+        identity = tuple(map(id, column))
+        if identity not in shared:
+            parts = [
+                _relabelled(summary, piece.reading.classes, classes)
+                for summary, piece in zip(column, weighty, strict=True)
+            ]
+            shared[identity] = type(parts[0]).merged(parts)
+        return shared[identity]
+
+    summaries = {
+        key: [
+            merge(column) for column in zip(*(each.summaries[key] for each in weighty), strict=True)
+        ]
+        for key in pieces[0].keys
+        if weighty
+    }
+    return pieces[0]._replace(
+        reading=pieces[0].reading._replace(classes=classes),
+        width=max(piece.width for piece in pieces),
+        weight=sum(piece.weight for piece in pieces),
+        summaries=summaries,
+    )
+
+
+def _common_classes(pieces: Sequence[Piece], positive: Any) -> Classes | None:
+    found = list(dict.fromkeys(each.reading.classes for each in pieces if each.reading.classes))
+    if len(found) < 2:
+        if found or len({piece.width for piece in pieces}) == 1:
+            return found[0] if found else None
+        raise InputError("These batches differ in the number of columns of y_pred.")
+    orders = [each.known for each in found]
+    labels = list(dict.fromkeys(label for order in orders for label in order))
+    if len(labels) > MAX_CLASSES:
+        raise InputError(f"There are {len(labels):,} classes, and the limit is {MAX_CLASSES:,}.")
+    declared = [order for order in orders if order != in_order(order)]
+    if declared and (
+        len(declared[0]) < len(labels) or any(each != declared[0] for each in declared)
+    ):
+        raise InputError("These batches declare their classes differently. Pass classes=.")
+    classes = with_positive(declared[0] if declared else in_order(labels), positive)
+    if any(each.ordered and each.labels == classes.labels for each in found):
+        classes = classes._replace(ordered=True)
+    for piece in pieces:
+        own = piece.reading.classes
+        if piece.reading.prediction != "label" and own is not None:
+            same = len(own.labels) == len(classes.labels)
+            moves = _positions(own, classes) if same else []
+            kept = (
+                moves == sorted(moves)
+                if piece.width > 1
+                else same and moves[own.pivot] == classes.positive
+            )
+            if not (same and kept):
+                raise InputError(
+                    f"One batch's y_pred was read for the classes {format_labels(own.labels)}, but "
+                    f"all batches together have {format_labels(classes.labels)}. Pass classes= and "
+                    "positive=."
+                )
+    return classes
+
+
+def _positions(own: Classes, classes: Classes) -> list[int]:
+    """Where each of `own` stands among `classes`. An unseen class takes a place that is left."""
+    position = {label: number for number, label in enumerate(classes.labels)}
+    spare = (
+        number for label, number in position.items() if label is UNSEEN or label not in own.labels
+    )
+    return [next(spare) if label is UNSEEN else position[label] for label in own.labels]
+
+
+def _relabelled(summary: Summary, own: Classes | None, classes: Classes | None) -> Summary:
+    if own is None or classes is None or own == classes:
+        return summary
+    return summary.relabelled(classes, _positions(own, classes))

@@ -1,0 +1,143 @@
+"""The summaries of some rows for several measures, and the values that they finish to."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lossary.adapters.columns.classes import UNSEEN, format_labels
+from lossary.catalog.kinds.rows import Reading
+from lossary.catalog.measures.define import Bounded, PerClass, Undefined
+from lossary.catalog.measures.measure import Measure
+from lossary.catalog.scoring.options import Options
+from lossary.catalog.summaries.base import Summary
+from lossary.losses.errors import InputError, LossaryWarning, UndefinedMeasureWarning, warn
+
+_LEAST_WEIGHT = 1e-300
+
+
+class Piece(NamedTuple):
+    """The summaries of one target, for the measures that read it in one way."""
+
+    keys: tuple[str, ...]
+    target: Any
+    reading: Reading
+    width: int
+    """The number of columns in the prediction."""
+    weight: float
+    summaries: dict[str, list[Summary]]
+    """Empty where the rows have no weight."""
+
+
+class Outcome(NamedTuple):
+    """A float, or a mapping per class or target; and why it is not finite, if it is not."""
+
+    value: Any
+    reason: str = ""
+
+
+class Tally(NamedTuple):
+    measures: dict[str, Measure]
+    pieces: list[Piece]
+    rows: int
+    dropped: int = 0
+
+    @property
+    def weight(self) -> float:
+        return self.pieces[0].weight
+
+    def outcomes(self, options: Options) -> dict[str, Outcome]:
+        """Finish every measure. Nothing warns here; see `announced`."""
+        found: dict[str, dict[Any, Outcome]] = {key: {} for key in self.measures}
+        for piece in self.pieces:
+            for key in piece.keys:
+                summaries = piece.summaries.get(key)
+                found[key][piece.target] = finished(
+                    self.measures[key], summaries, options.undefined
+                )
+        return {
+            key: each[None] if None in each else _over_targets(each, options.per_target)
+            for key, each in found.items()
+        }
+
+    def results(self, options: Options) -> dict[str, Any]:
+        """The values, after the errors and warnings that a caller of `score` gets."""
+        self.check()
+        return announced(self.outcomes(options))
+
+    def check(self) -> None:
+        """Refuse rows that have no weight, and report those that were dropped."""
+        if not self.weight:
+            raise InputError("All weights are zero, so no row counts.")
+        if self.weight < _LEAST_WEIGHT:
+            raise InputError("The weights are too small to keep their digits. Scale them up.")
+        if self.dropped:
+            warn(
+                f"Dropped {self.dropped:,} of {self.dropped + self.rows:,} rows for missing values."
+            )
+
+
+def category_of(reason: str) -> type[LossaryWarning]:
+    return UndefinedMeasureWarning if "is undefined" in reason else LossaryWarning
+
+
+def announced(outcomes: Mapping[str, Outcome]) -> dict[str, Any]:
+    """The values, with a warning for each that is not finite."""
+    for key, (_, reason) in outcomes.items():
+        if reason:
+            warn(f"{key} {reason}.", category_of(reason))
+    return {key: outcome.value for key, outcome in outcomes.items()}
+
+
+def finished(
+    measure: Measure, summaries: Sequence[Summary] | None, undefined: float | None = None
+) -> Outcome:
+    """One measure's value. Its reason reads on from the measure's name."""
+    try:
+        if summaries is None:
+            raise Undefined("the rows have no weight")
+        value = measure._finish(*summaries, **measure.params)
+        if type(value) is PerClass:
+            return _over_classes(value, undefined)
+        if math.isnan(value):
+            raise Undefined("its arithmetic gave NaN on these rows")
+    except Undefined as why:
+        if undefined is not None:
+            return Outcome(float(undefined))
+        return Outcome(math.nan, f"is undefined because {why}")
+    reason = "is infinite, or too large for a float" if math.isinf(value) else ""
+    return Outcome(float(value) if isinstance(value, np.generic | int) else value, reason)
+
+
+def _over_classes(parts: PerClass, undefined: float | None) -> Outcome:
+    labels, values, shares, why, errors = parts
+    counted = [
+        number
+        for number, label in enumerate(labels)
+        if (label is not UNSEEN if shares is None else shares[number] > 0)
+    ]
+    if not counted:
+        raise Undefined(why)
+    labels, values, reason = [labels[number] for number in counted], values[counted], ""
+    if (gaps := np.isnan(values)).any():
+        if undefined is None:
+            named = format_labels(label for label, gap in zip(labels, gaps, strict=True) if gap)
+            which = "class" if gaps.sum() == 1 else "classes"
+            reason = f"is undefined for the {which} {named} because {why}; undefined= sets a value"
+        else:
+            values = np.where(gaps, undefined, values)
+    bounds = None if errors is None else np.nan_to_num(errors[counted])
+    if shares is None:
+        each = values.tolist() if bounds is None else map(Bounded, values, bounds)
+        return Outcome(dict(zip(labels, each, strict=True)), reason)
+    mean = float(np.average(values, weights=shares[counted]))
+    if bounds is not None:
+        mean = Bounded(mean, np.average(bounds, weights=shares[counted]))
+    return Outcome(mean, reason)
+
+
+def _over_targets(outcomes: dict[Any, Outcome], per_target: bool) -> Outcome:
+    reasons = (f"{each.reason} (target {name!r})" for name, each in outcomes.items() if each.reason)
+    values = {name: outcome.value for name, outcome in outcomes.items()}
+    return Outcome(values if per_target else sum(values.values()) / len(values), next(reasons, ""))

@@ -1,0 +1,1 @@
+"""Where rows come from: frames, files, LazyFrames and Dask collections."""

@@ -1,0 +1,77 @@
+"""Rows from Polars LazyFrames, a batch at a time."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import polars as pl
+
+from lossary.adapters.display.tables import progress
+from lossary.catalog.measures.measure import Measure
+from lossary.catalog.scoring.columns import Roles
+from lossary.catalog.scoring.options import Options
+from lossary.catalog.scoring.stream import Stream
+from lossary.catalog.sources.base import ONE_FRAME, Feed
+from lossary.losses.errors import InputError
+
+BATCH_ROWS = 1 << 18
+
+_UNORDERED = re.compile(r"^\s*(AGGREGATE|UNIQUE)\[maintain_order: false|^\s*END \w+ JOIN", re.M)
+
+
+class LazyFeed(Feed):
+    def __init__(
+        self, roles: Roles, measures: dict[str, Measure], options: Options, data: Any
+    ) -> None:
+        super().__init__(roles, measures, options)
+        self._named = data is not None
+        if self._named:
+            names = dict.fromkeys(roles.names())
+            self._query = data.select(pl.selectors.by_name(*names))
+        else:
+            each = [_as_one_column(role, frame) for role, frame in roles.given().items()]
+            self._query = pl.concat(each, how="horizontal")
+
+    def whole(self) -> Roles:
+        with self._equal_lengths():
+            return self._columns(self._query.collect())
+
+    def _pour(self, stream: Stream) -> None:
+        start = 0
+        with self._equal_lengths():
+            batches = self._query.collect_batches(chunk_size=BATCH_ROWS)
+            for batch in progress(batches, total=None, description="Scoring"):
+                stream.update(self._columns(batch)._replace(where=_counted_from(start)))
+                start += batch.height
+
+    def _columns(self, batch: pl.DataFrame) -> Roles:
+        if self._named:
+            return self.roles.picked(batch)
+        frames: dict[str, Any] = {column.name: column.struct.unnest() for column in batch}
+        return Roles(**frames)
+
+    @contextmanager
+    def _equal_lengths(self) -> Iterator[None]:
+        try:
+            yield
+        except pl.exceptions.ShapeError as error:
+            if self._named:
+                raise
+            roles = ", ".join(self.roles.given())
+            raise InputError(f"The LazyFrames {roles} differ in their number of rows.") from error
+
+
+def _as_one_column(role: str, frame: Any) -> pl.LazyFrame:
+    if not isinstance(frame, pl.LazyFrame):
+        raise InputError(f"{role} is a {type(frame).__name__} among LazyFrames. {ONE_FRAME}")
+    if _UNORDERED.search(frame.explain(optimized=False)):
+        raise InputError(
+            f"{role} comes from a join, group_by or unique, whose rows may come in another order "
+            f"for each column. {ONE_FRAME}"
+        )
+    return frame.select(pl.struct(pl.all()).alias(role))
+
+
+def _counted_from(start: int) -> Callable[[int], str]:
+    return lambda row: f"position {start + row}"

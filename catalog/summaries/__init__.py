@@ -1,0 +1,1 @@
+"""What measures keep of the rows: sums, moments, the confusion table, ranks and bins."""

@@ -1,0 +1,194 @@
+"""What measures keep of the rows. Summaries merge, so blocks, folds and streams are all alike."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.classes import Classes
+from lossary.adapters.columns.labels import recoded
+from lossary.adapters.columns.weights import weighted_sum
+from lossary.catalog.kinds.rows import Rows
+from lossary.losses.facts import Floats
+
+Terms = Callable[..., Array]
+"""From ready rows, and parameters by name, to one number per row."""
+
+
+class Summary:
+    """Enough about some rows to finish a measure. It never changes once made."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, rows: Rows, *args: Any) -> Self:
+        """The summary of ready rows that have some weight."""
+        raise NotImplementedError
+
+    @classmethod
+    def merged(cls, parts: Sequence[Self]) -> Self:
+        """The summary of all the parts' rows. The parts have the same classes."""
+        raise NotImplementedError
+
+    def relabelled(self, classes: Classes, positions: list[int]) -> Self:
+        """This summary among more classes, of which its class c is number `positions[c]`."""
+        return self
+
+
+class Recipe(NamedTuple):
+    """How to make a summary: `kind.of(rows, *args)`. Measures with equal recipes share one."""
+
+    kind: type[Summary]
+    args: tuple[Any, ...] = ()
+
+
+class Sum(Summary):
+    """The weighted sum of one term per row."""
+
+    __slots__ = ("total", "weight")
+
+    def __init__(self, total: float, weight: float) -> None:
+        self.total, self.weight = total, weight
+
+    @classmethod
+    def of(cls, rows: Rows, *args: Any) -> Self:
+        terms, params = args
+        return cls(weighted_sum(terms(rows, **params), rows.weights), rows.total)
+
+    @classmethod
+    def merged(cls, parts: Sequence[Self]) -> Self:
+        return cls(sum(part.total for part in parts), sum(part.weight for part in parts))
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.weight
+
+
+def sum_of(terms: Terms, **params: Any) -> Recipe:
+    return Recipe(Sum, (terms, params))
+
+
+class Maximum(Summary):
+    """The largest term among the rows that have weight."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: float) -> None:
+        self.value = value
+
+    @classmethod
+    def of(cls, rows: Rows, *args: Any) -> Self:
+        terms, params = args
+        return cls(float(terms(rows, **params).max()))
+
+    @classmethod
+    def merged(cls, parts: Sequence[Self]) -> Self:
+        return cls(float(np.max([part.value for part in parts])))
+
+
+class ClassTotals(Summary):
+    """The weight of each true class."""
+
+    __slots__ = ("classes", "totals")
+
+    def __init__(self, classes: Classes, totals: Floats) -> None:
+        self.classes, self.totals = classes, totals
+
+    @classmethod
+    def of(cls, rows: Rows, *args: Any) -> Self:
+        totals = np.bincount(rows.y, rows.weights, len(rows.classes.labels))
+        return cls(rows.classes, totals.astype(np.float64))
+
+    @classmethod
+    def merged(cls, parts: Sequence[Self]) -> Self:
+        return cls(parts[0].classes, np.sum([part.totals for part in parts], axis=0))
+
+    def relabelled(self, classes: Classes, positions: list[int]) -> Self:
+        totals = np.bincount(positions, self.totals, len(classes.labels))
+        return type(self)(classes, totals.astype(np.float64))
+
+
+class Moments(Summary):
+    """Means and centred sums of squares of the truth, the prediction and the residual ŷ - y.
+
+    Values are kept as offsets from one row's, so a constant column has no spread at all and a
+    column far from zero loses no digits.
+    """
+
+    __slots__ = ("cross", "offsets", "origin", "squares", "weight")
+
+    def __init__(
+        self, weight: float, origin: Floats, offsets: Floats, squares: Floats, cross: float
+    ) -> None:
+        self.weight, self.origin, self.offsets = weight, origin, offsets
+        self.squares = squares
+        """Σw(x - mean)² for the truth, the prediction and the residual."""
+        self.cross = cross
+        """Σw(y - mean)(ŷ - mean)."""
+
+    @classmethod
+    def of(cls, rows: Rows, *args: Any) -> Self:
+        columns = rows.y, rows.pred, rows.pred - rows.y
+        centred = [column - column[0] for column in columns]
+        offsets = np.array([weighted_sum(each, rows.weights) / rows.total for each in centred])
+        for column, offset in zip(centred, offsets, strict=True):
+            column -= offset
+        squares = np.array([weighted_sum(each * each, rows.weights) for each in centred])
+        cross = weighted_sum(centred[0] * centred[1], rows.weights)
+        return cls(rows.total, np.array([each[0] for each in columns]), offsets, squares, cross)
+
+    @classmethod
+    def merged(cls, parts: Sequence[Self]) -> Self:
+        origin = parts[0].origin
+        weights = np.array([part.weight for part in parts])
+        offsets = np.array([part.origin - origin + part.offsets for part in parts])
+        mean = weights @ offsets / weights.sum()
+        apart = offsets - mean
+        squares = np.sum([part.squares for part in parts], axis=0) + weights @ apart**2
+        cross = sum(part.cross for part in parts) + float(weights @ (apart[:, 0] * apart[:, 1]))
+        return cls(math.fsum(weights), origin, mean, squares, cross)
+
+    @property
+    def means(self) -> Floats:
+        """Of the truth, the prediction and the residual."""
+        return self.origin + self.offsets
+
+
+class StoredRows(Summary):
+    """The rows themselves, for measures that need their order or a second pass."""
+
+    __slots__ = ("_blocks",)
+
+    def __init__(self, blocks: list[Rows]) -> None:
+        self._blocks = blocks
+
+    @classmethod
+    def of(cls, rows: Rows, *args: Any) -> Self:
+        return cls([rows])
+
+    @classmethod
+    def merged(cls, parts: Sequence[Self]) -> Self:
+        return cls([block for part in parts for block in part._blocks])
+
+    def relabelled(self, classes: Classes, positions: list[int]) -> Self:
+        def moved(rows: Rows) -> Rows:
+            labelled = rows.reading.prediction == "label"
+            pred = recoded(rows.pred, positions) if labelled else rows.pred
+            reading = rows.reading._replace(classes=classes)
+            return Rows(recoded(rows.y, positions), pred, None, reading).reweighted(rows.weights)
+
+        return type(self)([moved(block) for block in self._blocks])
+
+    @property
+    def rows(self) -> Rows:
+        """All the rows, ready."""
+        if len(blocks := self._blocks) > 1:
+            weighted = any(block.weights is not None for block in blocks)
+            tabular = any(block.pred.ndim != blocks[0].pred.ndim for block in blocks)
+            y = np.concatenate([block.y for block in blocks])
+            pred = np.concatenate([block.table() if tabular else block.pred for block in blocks])
+            weights = np.concatenate([each.all_weights() for each in blocks]) if weighted else None
+            self._blocks = [Rows(y, pred, None, blocks[0].reading).reweighted(weights)]
+        return self._blocks[0]

@@ -1,0 +1,94 @@
+"""The weighted confusion table, as the summary behind every measure of labels."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.classes import Classes
+from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.summaries.base import Summary
+from lossary.losses.facts import Floats
+
+_DENSE_CELLS = 1 << 16
+
+
+class Counts(NamedTuple):
+    """The four counts of each class against the rest."""
+
+    tp: Floats
+    fp: Floats
+    fn: Floats
+    tn: Floats
+
+
+class Confusion(Summary):
+    """The cells that have weight, so that many classes cost no more memory than their rows."""
+
+    __slots__ = ("_counts", "cells", "classes", "weights")
+
+    def __init__(self, classes: Classes, cells: Array, weights: Array | None) -> None:
+        """Add up `weights` by cell, where a cell is true class · classes + predicted class."""
+        size = len(classes.labels) ** 2
+        if size <= _DENSE_CELLS:
+            sums = np.bincount(cells, weights)
+            self.cells = sums.nonzero()[0]
+            sums = sums[self.cells]
+        else:
+            self.cells, which = np.unique(cells, return_inverse=True)
+            sums = np.bincount(which, weights)
+        self.classes = classes
+        self.weights: Floats = sums.astype(np.float64, copy=False)
+        self._counts: Counts | None = None
+
+    @classmethod
+    def of(cls, rows: Rows, *args: Any) -> Self:
+        count = len(rows.classes.labels)
+        cells = np.multiply(rows.y, count, dtype=np.int8 if count < 12 else np.intp)
+        cells += rows.labels()
+        return cls(rows.classes, cells, rows.weights)
+
+    @classmethod
+    def merged(cls, parts: Sequence[Self]) -> Self:
+        cells = np.concatenate([part.cells for part in parts])
+        return cls(parts[0].classes, cells, np.concatenate([part.weights for part in parts]))
+
+    def relabelled(self, classes: Classes, positions: list[int]) -> Self:
+        true, predicted = np.take(positions, self.pairs())
+        return type(self)(classes, true * len(classes.labels) + predicted, self.weights)
+
+    def pairs(self) -> tuple[Array, Array]:
+        """The true and the predicted class of each cell."""
+        return np.divmod(self.cells, len(self.classes.labels))
+
+    def dense(self) -> Floats:
+        """The table itself: rows are the truth, columns the prediction."""
+        count = len(self.classes.labels)
+        table = np.zeros(count * count)
+        table[self.cells] = self.weights
+        return table.reshape(count, count)
+
+    def counts(self) -> Counts:
+        if self._counts is None:
+            self._counts = self._two_counts() if len(self.classes.labels) == 2 else self._many()
+        return self._counts
+
+    def _two_counts(self) -> Counts:
+        return Counts(*self.dense().take([[0, 3], [2, 1], [1, 2], [3, 0]]))
+
+    def _many(self) -> Counts:
+        count = len(self.classes.labels)
+        true, predicted = self.pairs()
+        right = true == predicted
+
+        def add_up(classes: Array, weights: Array | None) -> Floats:
+            return np.bincount(classes, weights, count).astype(np.float64)
+
+        tp = add_up(true[right], self.weights[right])
+        fp = add_up(predicted[~right], self.weights[~right])
+        fn = add_up(true[~right], self.weights[~right])
+        # Where no cell lies outside a class's row and column, rounding must not invent weight.
+        touched = add_up(true, None) + add_up(predicted[~right], None)
+        rest = np.maximum(self.weights.sum() - tp - fp - fn, 0)
+        return Counts(tp, fp, fn, np.where(touched < len(self.cells), rest, 0.0))

@@ -1,0 +1,83 @@
+"""Scores in order, with the weight of each class at each: the summary behind rank measures."""
+
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array
+from lossary.adapters.parallel.threads import BLOCK, map_blocks
+from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.summaries.base import StoredRows
+from lossary.catalog.summaries.sorting import sorted_with
+from lossary.losses.facts import Floats
+
+
+class Steps(NamedTuple):
+    """The distinct scores from highest to lowest, and the weight of either class at each."""
+
+    scores: Floats
+    positives: Floats
+    negatives: Floats
+
+
+class Ranking(StoredRows):
+    """The rows, sorted at most once for each class however many measures read them."""
+
+    __slots__ = ("_steps",)
+
+    def __init__(self, blocks: list[Rows]) -> None:
+        super().__init__(blocks)
+        self._steps: dict[int, Steps] = {}
+
+    def steps(self, position: int) -> Steps:
+        """One class against the rest, by that class's score."""
+        if position not in self._steps:
+            rows = self.rows
+            found = steps_of(rows.scores_of(position), rows.y == position, rows.weights)
+            self._steps[position] = found
+        return self._steps[position]
+
+
+def steps_of(scores: Floats, positive: Array, weights: Floats | None) -> Steps:
+    def signed(rows: slice) -> Array:
+        """The weight, negated for a negative row."""
+        signs: Array = positive[rows] * 2.0 - 1
+        return signs if weights is None else signs * weights[rows]
+
+    ranked, carried = sorted_with(scores, signed)
+    count = len(ranked)
+    first = np.ones(count, bool)  # whether each row is the first with its score
+
+    def mark(rows: slice) -> int:
+        start = max(rows.start, 1)
+        np.not_equal(
+            ranked[start : rows.stop],
+            ranked[start - 1 : rows.stop - 1],
+            out=first[start : rows.stop],
+        )
+        return int(np.count_nonzero(first[rows]))
+
+    before = [0, *accumulate(map_blocks(mark, count))]
+    steps = Steps(*(np.empty(before[-1]) for _ in range(3)))
+
+    def add_up(rows: slice) -> tuple[int, float, float]:
+        """Gives what belongs to the last step of an earlier block."""
+        positives = np.maximum(carried[rows], 0)
+        negatives = positives - carried[rows]
+        start, stop = before[rows.start // BLOCK], before[rows.start // BLOCK + 1]
+        if stop - start == len(positives):
+            for column, values in zip(steps, (ranked[rows], positives, negatives), strict=True):
+                column[start:stop] = values
+            return start - 1, 0.0, 0.0
+        starts = np.flatnonzero(first[rows])
+        steps.scores[start:stop] = ranked[rows][starts]
+        steps.positives[start:stop] = np.add.reduceat(positives, starts)
+        steps.negatives[start:stop] = np.add.reduceat(negatives, starts)
+        earlier = slice(starts[0] if len(starts) else None)
+        return start - 1, positives[earlier].sum(), negatives[earlier].sum()
+
+    for step, positives, negatives in map_blocks(add_up, count)[1:]:
+        steps.positives[step] += positives
+        steps.negatives[step] += negatives
+    return steps

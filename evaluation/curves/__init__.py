@@ -1,0 +1,1 @@
+"""Curves from predictions, and pictures of losses."""

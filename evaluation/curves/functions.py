@@ -1,0 +1,197 @@
+"""Curves from predictions. They read their input as `score` does, and sort each column once."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from lossary.adapters.columns.classes import UNSEEN, Classes
+from lossary.catalog.measures.builtin import all_measures
+from lossary.catalog.measures.classification.cost_matrix import CostMatrix
+from lossary.catalog.registry.specs import MeasureLike, is_several, resolve_all
+from lossary.catalog.scoring.options import Options, split_options
+from lossary.catalog.scoring.scoring import prepare
+from lossary.catalog.summaries.binned import bin_count
+from lossary.catalog.summaries.ranking import Ranking
+from lossary.evaluation.curves.curve import Curve, Curves
+from lossary.evaluation.curves.curve_kinds import (
+    CalibrationCurve,
+    GainCurve,
+    LiftCurve,
+    OneClass,
+    PrCurve,
+    RocCurve,
+)
+from lossary.evaluation.curves.threshold_curve import ThresholdCurve
+from lossary.losses.errors import InputError
+
+_AGAINST_REST = Classes((False, True), 1)
+_SORTING = all_measures()["auc"](average="per_class")
+
+
+class Predicted(NamedTuple):
+    """The input of a curve, from a caller, a file or an evaluation."""
+
+    y_true: Any
+    y_pred: Any
+    weights: Any
+    options: Options
+
+    def roc(self) -> Any:
+        return self._each(self._ranking("roc_curve"), RocCurve)
+
+    def pr(self) -> Any:
+        return self._each(self._ranking("pr_curve"), PrCurve)
+
+    def gain(self) -> Any:
+        return self._each(self._ranking("gain_curve"), GainCurve)
+
+    def lift(self) -> Any:
+        return self._each(self._ranking("lift_curve"), LiftCurve)
+
+    def calibration(self, bins: int, strategy: str) -> Any:
+        if strategy not in ("uniform", "quantile"):
+            raise InputError(f'strategy must be "uniform" or "quantile", not {strategy!r}.')
+        try:
+            bins = bin_count(bins)
+        except ValueError as error:
+            raise InputError(f"calibration_curve cannot take this bins: {error}") from None
+        ranking = self._ranking("calibration_curve", prediction="probability")
+        return self._each(ranking, lambda one: CalibrationCurve(one, bins, strategy))
+
+    def threshold(self, asked: MeasureLike, parameters: dict[str, Any]) -> Any:
+        if is_several(asked):
+            raise InputError('threshold_curve takes one measure first: ("f1", y_true, y_pred).')
+        ((key, measure),) = resolve_all(asked, parameters).items()
+        if measure.prediction != "label":
+            raise InputError(
+                f"{key} is not a measure of labels, so it has no threshold. Ask for one such as "
+                'f1, or describe a function with lossary.measure(prediction="label").'
+            )
+        ranking = self._ranking("threshold_curve", prediction="probability", _takes_scores=True)
+        classes = ranking.rows.classes
+        if len(classes.labels) > 2:
+            classes, costs = _AGAINST_REST, measure.params.get("costs")
+            if isinstance(costs, CostMatrix) and (costs.names or len(costs.matrix) > 2):
+                raise InputError(
+                    "A threshold sets one class against the rest, so the cost matrix must be 2 × 2 "
+                    "without labels: the rest first, and then the class."
+                )
+        return self._each(ranking, lambda one: ThresholdCurve(one, key, measure, classes))
+
+    def _ranking(self, name: str, **reads: Any) -> Ranking:
+        if self.options.threshold is not None:
+            raise InputError(f"{name} does not take threshold=, since it cuts the scores itself.")
+        measures = {name: dataclasses.replace(_SORTING, **reads)}
+        tally = prepare(measures, self.y_true, self.y_pred, self.weights, self.options).tally()
+        tally.check()
+        (ranking,) = tally.pieces[0].summaries[name]
+        assert isinstance(ranking, Ranking)
+        return ranking
+
+    def _each(self, ranking: Ranking, make: Callable[[OneClass], Curve]) -> Curve | Curves:
+        """The positive class's curve or, where there are more classes and none is, one for each."""
+        classes = ranking.rows.classes
+
+        def curve(position: int) -> Curve:
+            label, steps = classes.labels[position], ranking.steps(position)
+            return make(OneClass(None if label is UNSEEN else label, steps, self.options.undefined))
+
+        if len(classes.labels) == 2:
+            return curve(classes.positive_index())
+        if classes.positive is not None:
+            return curve(classes.positive)
+        return Curves({label: curve(position) for position, label in enumerate(classes.labels)})
+
+
+def _given(y_true: Any, y_pred: Any, weights: Any, keywords: dict[str, Any]) -> Predicted:
+    options, unknown = split_options(keywords)
+    for name in unknown:
+        advice = " Weights are passed as weights=." * (name == "sample_weight")
+        raise InputError(f"{name}= is not an option of this curve.{advice}")
+    return Predicted(y_true, y_pred, weights, options)
+
+
+def roc_curve(y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any) -> Any:
+    """The true against the false positive rate, at every threshold on any real scores.
+
+    It takes the options of `score`. More than two classes give a mapping with a curve for each
+    against the rest, unless `positive=` names one. The same holds for every curve.
+
+    >>> curve = roc_curve([1, 0, 1, 0], [0.9, 0.6, 0.6, 0.1])
+    >>> fprs, tprs, thresholds = curve
+    >>> fprs.tolist(), tprs.tolist(), thresholds.tolist(), curve.auc
+    ([0.0, 0.0, 0.5, 1.0], [0.0, 0.5, 1.0, 1.0], [inf, 0.9, 0.6, 0.1], 0.875)
+    """
+    return _given(y_true, y_pred, weights, options).roc()
+
+
+def pr_curve(y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any) -> Any:
+    """Precision against recall at every distinct score, from the highest down.
+
+    Unlike scikit-learn's, it has no added point at recall 0, where precision has no value.
+
+    >>> recalls, precisions, thresholds = pr_curve([1, 0, 1], [0.9, 0.6, 0.6], weights=[1, 2, 1])
+    >>> recalls.tolist(), precisions.tolist(), thresholds.tolist()
+    ([0.5, 1.0], [1.0, 0.5], [0.9, 0.6])
+    """
+    return _given(y_true, y_pred, weights, options).pr()
+
+
+def gain_curve(y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any) -> Any:
+    """The share of the positives found against the fraction taken, highest scores first.
+
+    >>> fractions, gains, thresholds = gain_curve([1, 0, 1, 0], [4, 3, 2, 1])
+    >>> fractions.tolist(), gains.tolist()
+    ([0.0, 0.25, 0.5, 0.75, 1.0], [0.0, 0.5, 0.5, 1.0, 1.0])
+    """
+    return _given(y_true, y_pred, weights, options).gain()
+
+
+def lift_curve(y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any) -> Any:
+    """How many times more common positives are in each top fraction than in all the rows.
+
+    >>> fractions, lifts, thresholds = lift_curve([1, 0, 0, 0], [4, 3, 1, 1])
+    >>> fractions.tolist(), lifts.tolist()
+    ([0.25, 0.5, 1.0], [4.0, 2.0, 1.0])
+    """
+    return _given(y_true, y_pred, weights, options).lift()
+
+
+def calibration_curve(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = None,
+    bins: int = 10,
+    strategy: str = "uniform",
+    **options: Any,
+) -> Any:
+    """The observed frequency of a class against its mean predicted probability, in bins.
+
+    The bins have equal width, or with `strategy="quantile"` equal weight. Empty ones are left
+    out. The predicted come first; scikit-learn returns the observed first.
+
+    >>> predicted, observed, weights = calibration_curve([0, 1, 1], [0.25, 0.25, 0.75], bins=2)
+    >>> predicted.tolist(), observed.tolist(), weights.tolist()
+    ([0.25, 0.75], [0.5, 1.0], [2.0, 1.0])
+    """
+    return _given(y_true, y_pred, weights, options).calibration(bins, strategy)
+
+
+def threshold_curve(
+    measure: MeasureLike, y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any
+) -> Any:
+    """A measure of labels at every threshold, with the best threshold for the positive class.
+
+    Each value is what `score` gives with that `threshold=`, and NaN where that is undefined.
+    Raw scores need `prediction="score"`. Other keywords are parameters of the measure.
+
+    >>> y, p = [0, 1, 0, 1], [0.1, 0.3, 0.4, 0.8]
+    >>> curve = threshold_curve("f1", y, p)
+    >>> curve.best_threshold, curve.best_value
+    (0.3, 0.8)
+    >>> threshold_curve("expected_cost", y, p, costs=[[0, 3], [1, 0]]).best_threshold
+    0.8
+    """
+    chosen, parameters = split_options(options)
+    return Predicted(y_true, y_pred, weights, chosen).threshold(measure, parameters)

@@ -1,0 +1,85 @@
+"""A measure of labels at every threshold, from the four cells of the confusion table at each."""
+
+import numpy as np
+
+from lossary.adapters.columns.classes import Classes
+from lossary.adapters.parallel.threads import BLOCK
+from lossary.catalog.kinds.rows import Reading, Rows
+from lossary.catalog.measures.classification.against_rest import over
+from lossary.catalog.measures.classification.rank_areas import below
+from lossary.catalog.measures.define import PerClass
+from lossary.catalog.measures.measure import Measure
+from lossary.catalog.scoring.tally import finished
+from lossary.catalog.summaries.base import Recipe, Sum
+from lossary.catalog.summaries.confusion import Confusion, Counts
+from lossary.catalog.summaries.ranking import Steps
+from lossary.losses.errors import InputError
+from lossary.losses.facts import Floats
+
+
+class _Tables(Confusion):
+    """Many tables of two classes: `weights` has a row for each cell and a column for each table."""
+
+    __slots__ = ()
+
+    def __init__(self, classes: Classes, weights: Floats) -> None:
+        self.classes, self.cells, self.weights = classes, np.arange(4), weights
+
+    def counts(self) -> Counts:
+        cells = self.weights
+        return Counts(cells[::3], cells[2:0:-1], cells[1:3], cells[::-3])
+
+
+def sweep(measure: Measure, classes: Classes, steps: Steps, undefined: float | None) -> Floats:
+    """The measure with no row called positive, and then down to each step in turn."""
+    positives, negatives = np.append(0, steps.positives), np.append(0, steps.negatives)
+    cells = np.array([below(negatives), negatives.cumsum(), below(positives), positives.cumsum()])
+    if classes.positive_index() == 0:
+        cells = cells[::-1]
+    recipes = measure._recipes()
+    with np.errstate(all="ignore"):
+        if recipes == (Recipe(Confusion),):
+            blocks = (cells[:, start : start + BLOCK] for start in range(0, len(positives), BLOCK))
+            values = np.concatenate(
+                [_of_tables(measure, _Tables(classes, block), undefined) for block in blocks]
+            )
+        elif [recipe.kind for recipe in recipes] == [Sum]:
+            values = _of_terms(measure, _four_rows(classes, None), cells)
+        else:
+            values = np.array([_of_rows(measure, _four_rows(classes, each)) for each in cells.T])
+    return _filled(values, undefined)
+
+
+def _filled(values: Floats, undefined: float | None) -> Floats:
+    return values if undefined is None else np.where(np.isnan(values), undefined, values)
+
+
+def _of_tables(measure: Measure, tables: _Tables, undefined: float | None) -> Floats:
+    result = measure._finish(tables, **measure.params)
+    if not isinstance(result, PerClass):
+        return result  # type: ignore[no-any-return]
+    if result.shares is None:
+        raise InputError('A curve needs one number at each threshold, not average="per_class".')
+    values = _filled(result.values, undefined)
+    counted = np.where(result.shares > 0, values * result.shares, 0)
+    return over(counted.sum(axis=0), result.shares.sum(axis=0))
+
+
+def _four_rows(classes: Classes, weights: Floats | None) -> Rows:
+    """A row for each cell that has weight, which stands for all the rows in that cell."""
+    true, predicted = np.divmod(np.arange(4), 2)
+    return Rows(true, predicted, weights, Reading("label", classes)).ready()
+
+
+def _of_terms(measure: Measure, rows: Rows, cells: Floats) -> Floats:
+    terms, params = measure._recipes()[0].args
+    totals: Floats = np.where(cells > 0, cells * terms(rows, **params)[:, None], 0).sum(axis=0)
+    if measure.aggregation == "sum":
+        return totals
+    totals /= cells.sum(axis=0)
+    return np.sqrt(totals) if measure.aggregation == "rms" else totals
+
+
+def _of_rows(measure: Measure, rows: Rows) -> float:
+    summaries = [kind.of(rows, *args) for kind, args in measure._recipes()]
+    return float(finished(measure, summaries).value)

@@ -1,0 +1,1 @@
+"""Fitting a model on each fold, and scoring its predictions."""

@@ -1,0 +1,194 @@
+"""Scoring a model's output on any rows of the data, with everything else fixed once."""
+
+import contextlib
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.classes import in_order
+from lossary.adapters.models.estimators import Operation
+from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.measures.measure import Measure
+from lossary.catalog.scoring.options import Options
+from lossary.catalog.scoring.scoring import Scoring, prepare
+from lossary.catalog.scoring.tally import Outcome
+from lossary.evaluation.folds.response_methods import ResponseMethod
+from lossary.evaluation.folds.target import Target
+from lossary.losses.errors import InputError
+
+Predictions = Mapping[Operation, Array]
+Parameters = Mapping[str, Mapping[str, Any]]
+"""For each measure that has some, the parameters that a training fold gave."""
+
+_TRIAL_ROWS = 32
+
+
+class FoldScorer(NamedTuple):
+    """The measures, and the truth that they compare predictions with. It holds no features."""
+
+    measures: dict[str, Measure]
+    responses: dict[str, ResponseMethod]
+    target: Target
+    options: Options
+
+    @property
+    def operations(self) -> list[Operation]:
+        return list(dict.fromkeys(response.operation for response in self.responses.values()))
+
+    def weights(self, rows: Array) -> Array | None:
+        return None if self.target.weights is None else self.target.weights[rows]
+
+    def weight(self, rows: Array) -> float:
+        return float(len(rows) if (weights := self.weights(rows)) is None else weights.sum())
+
+    def parameters(self, train: Callable[[], Array]) -> Parameters:
+        """What the measures take from the training rows, which are made only if one does."""
+        found = {}
+        for key, each in self.measures.items():
+            if each._from_training is not None and self.target.values is not None:
+                if each.params.keys() <= set(each._given):
+                    continue
+                rows = train()
+                given = each._from_training(self.target.values[rows], self.weights(rows))
+                found[key] = {name: given[name] for name in given if name not in each._given}
+        return {key: parameters for key, parameters in found.items() if parameters}
+
+    def scorings(
+        self, rows: Array, predictions: Predictions, parameters: Parameters
+    ) -> list[Scoring]:
+        """One `Scoring` of `rows` for each channel. Every measure is in exactly one."""
+        grouped: dict[ResponseMethod, dict[str, Measure]] = {}
+        for key, each in self.measures.items():
+            measure = each._with(**parameters[key]) if key in parameters else each
+            grouped.setdefault(self.responses[key], {})[key] = measure
+        return [
+            self.scoring(measures, response, rows, predictions[response.operation])
+            for response, measures in grouped.items()
+        ]
+
+    def outcomes(
+        self, rows: Array, predictions: Predictions, parameters: Parameters
+    ) -> dict[str, Outcome]:
+        found: dict[str, Outcome] = {}
+        for scoring in self.scorings(rows, predictions, parameters):
+            found |= scoring.tally().outcomes(scoring.options)
+        return {key: found[key] for key in self.measures}
+
+    def scoring(
+        self, measures: dict[str, Measure], response: ResponseMethod, rows: Array, output: Array
+    ) -> Scoring:
+        """Any measures on one operation's output. Errors name rows by their place in the data."""
+        options = self._options(response)._replace(where=partial(_where, self.options.where, rows))
+        values, labels, classes, names, *_ = self.target
+        weights = self.weights(rows)
+        if response.task != "classification":
+            assert values is not None
+            truth = values[rows]
+            if response.task is None and response.operation != "predict":
+                output = self._for_bare_function(next(iter(measures)), output)
+            elif names and response.task:
+                return prepare(
+                    measures, dict(zip(names, truth.T, strict=True)), output, weights, options
+                )
+            return prepare(measures, truth, output, weights, options)
+        assert labels is not None
+        assert classes is not None
+        known = labels._replace(codes=labels.codes[rows], declared=True, gaps=False)
+        oriented = response.operation == "decision_function" and output.ndim == 1
+        if not oriented or classes.positive is not None or options.threshold is not None:
+            return prepare(measures, known, output, weights, options)
+        # The model says whose score this is, so only measures that need a positive class ask.
+        placed = options._replace(classes=classes._replace(positive=classes.pivot))
+        scoring = prepare(measures, known, output, weights, placed)
+        parts = [
+            part._replace(rows=Rows(r.y, r.pred, r.weights, r.reading._replace(classes=classes)))
+            for part in scoring.parts
+            for r in [part.rows]
+        ]
+        return scoring._replace(parts=parts, options=options)
+
+    def _options(self, response: ResponseMethod) -> Options:
+        decides = response.task == "classification" and response.prediction != "label"
+        return self.options._replace(
+            class_weights=None,  # they are already in the weights
+            classes=self.target.classes,
+            prediction=response.prediction,
+            threshold=self.options.threshold if decides else None,
+            link=self.options.link if response.prediction == "probability" else "linear",
+            missing="raise",
+        )
+
+    def _for_bare_function(self, key: str, output: Array) -> Array:
+        """As scikit-learn's metrics read it: sorted classes, and of two only the later."""
+        assert self.target.classes is not None
+        labels, positive = self.target.classes.labels, self.target.classes.positive
+        order = [labels.index(label) for label in in_order(labels)]
+        if len(labels) > 2:
+            return output[:, order]
+        if positive != order[1]:
+            raise InputError(
+                f"{key} is a bare function, so it is not known whether it reads the column of "
+                f"{labels[0]!r} or of {labels[1]!r}. Pass positive=, and describe it with "
+                'lossary.measure(function, prediction="probability").'
+            )
+        return output if output.ndim == 1 else output[:, positive]
+
+    def dry_run(self, rows: Array) -> None:
+        """Score made-up predictions, to refuse before any fit what could never be scored."""
+        parameters = self.parameters(lambda: rows)
+        few = self._trial_rows(rows)
+        for key, response in self.responses.items():
+            self._options(response).check()
+            measure = self.measures[key]
+            measures = {key: measure._with(**parameters[key]) if key in parameters else measure}
+            if response.task == "regression":
+                whole = self.scoring(measures, response, rows, self._made_up(key, rows))
+                for part in whole.parts:
+                    part.rows.ready(whole.where)
+            if measure.prediction == "quantiles":  # only the model knows how many there are
+                continue
+            with warnings.catch_warnings(action="ignore"), _only_input_errors(key):
+                trial = self.scoring(measures, response, few, self._made_up(key, few))
+                trial.tally().outcomes(trial.options)
+
+    def _trial_rows(self, rows: Array) -> Array:
+        """A few rows that count. With a second class among them, fewer measures stop early."""
+        weights, labels = self.weights(rows), self.target.labels
+        rows = rows if weights is None else rows[weights > 0]
+        if labels is None:
+            return rows[:_TRIAL_ROWS]
+        codes = labels.codes[rows]
+        return np.append(rows[:_TRIAL_ROWS], rows[(codes != codes[0]).argmax()])
+
+    def _made_up(self, key: str, rows: Array) -> Array:
+        (operation, task, holds), (values, labels, classes, *_) = self.responses[key], self.target
+        if holds == "label" and labels is not None:
+            return np.array(labels.values, dtype=object)[labels.codes[rows]]
+        if classes is not None and (operation != "predict" or task == "classification"):
+            width = len(classes.labels)
+            lone = width == 2 and operation != "predict_proba"
+            return np.full(len(rows) if lone else (len(rows), width), 1 / width)
+        assert values is not None
+        if task is None:
+            return values[rows]
+        bounds = self.measures[key].prediction == "interval"
+        return np.full((len(rows), 2) if bounds else (len(rows), *values.shape[1:]), 0.5)
+
+
+def _where(where: Callable[[int], str], rows: Array, row: int) -> str:
+    return where(int(rows[row]))
+
+
+@contextlib.contextmanager
+def _only_input_errors(key: str) -> Iterator[None]:
+    """A user's function may fail on made-up predictions and still be right on real ones."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error) if key in str(error) else f"{key}: {error}") from None
+    except Exception:
+        return

@@ -1,0 +1,75 @@
+"""What is worked out on demand from the folds' predictions: pooled and per-row values."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.classes import format_labels
+from lossary.catalog.registry.from_function import NoRowValues
+from lossary.catalog.score import finished_rows
+from lossary.catalog.scoring.tally import Outcome
+from lossary.evaluation.folds.combine import averaged, by_repeat, measurement, reason
+from lossary.evaluation.folds.fold_scorer import FoldScorer, Predictions
+from lossary.evaluation.folds.run import FoldResult
+from lossary.losses.errors import InputError
+
+
+def joined(results: Sequence[FoldResult]) -> tuple[Array, Predictions]:
+    """The test rows of these folds, one fold after another, and their predictions."""
+    rows = np.concatenate([each.fold.test for each in results])
+    return rows, {
+        operation: np.concatenate([each.predictions[operation] for each in results])
+        for operation in results[0].predictions
+    }
+
+
+def in_row_order(results: Sequence[FoldResult], operation: Any, repeat: int) -> tuple[Array, Array]:
+    repeats, made = by_repeat(results), list(results[0].predictions)
+    if operation not in made and (operation is not None or len(made) > 1):
+        raise InputError(
+            f"Name one of the operations that the measures read: {format_labels(made)}."
+        )
+    if repeat not in range(len(repeats)):
+        raise InputError(f"repeat must be from 0 to {len(repeats) - 1}, not {repeat!r}.")
+    rows, predictions = joined(repeats[repeat])
+    order = np.argsort(rows, kind="stable")
+    return rows[order], predictions[operation or made[0]][order]
+
+
+def only(fold_scorer: FoldScorer, keys: Sequence[str]) -> FoldScorer:
+    return fold_scorer._replace(measures={key: fold_scorer.measures[key] for key in keys})
+
+
+def pooled(fold_scorer: FoldScorer, results: Sequence[FoldResult]) -> dict[str, Outcome]:
+    """A measure that is scaled by each training fold keeps those scales, row by row."""
+    scaled = results[0].parameters
+    plain = only(fold_scorer, [key for key in fold_scorer.measures if key not in scaled])
+    repeats = [plain.outcomes(*joined(folds), {}) for folds in by_repeat(results)]
+    return {
+        key: Outcome(measurement(key, measure, results), reason(key, results))
+        if key in scaled
+        else Outcome(
+            averaged([each[key].value for each in repeats]),
+            next(filter(None, (each[key].reason for each in repeats)), ""),
+        )
+        for key, measure in fold_scorer.measures.items()
+    }
+
+
+def row_values(fold_scorer: FoldScorer, key: str, result: FoldResult) -> Any:
+    """One fold's per-observation values; a mapping of them with `per_target`."""
+    (scoring,) = only(fold_scorer, [key]).scorings(
+        result.fold.test, result.predictions, result.parameters
+    )
+    return finished_rows(scoring.row_values(key), fold_scorer.options)
+
+
+def per_observation(
+    fold_scorer: FoldScorer, key: str, results: Sequence[FoldResult]
+) -> list[Any] | None:
+    try:
+        return [row_values(fold_scorer, key, result) for result in results]
+    except NoRowValues:
+        return None

@@ -1,0 +1,192 @@
+"""All that an evaluation settles before any fit. One set-up serves many models of one kind."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array, as_array, check_indexes, check_length
+from lossary.adapters.columns.labels import Labels, encode
+from lossary.adapters.models.estimators import (
+    Context,
+    check_kernel,
+    check_model,
+    check_takes_weights,
+    model_kind,
+    model_name,
+)
+from lossary.adapters.models.features import features, pandas_index, positions, row_count
+from lossary.catalog.measures.measure import Measure
+from lossary.catalog.registry.specs import resolve_all
+from lossary.catalog.scoring.options import Options, split_options
+from lossary.evaluation.folds import target
+from lossary.evaluation.folds.fold_scorer import FoldScorer
+from lossary.evaluation.folds.response_methods import choose_responses
+from lossary.evaluation.resampling.folds import described, make_folds, strategy_of
+from lossary.evaluation.resampling.sample import Fold, Sample, group_labels
+from lossary.losses.errors import InputError
+
+_ELSEWHERE = {
+    "cv": "resampling=",
+    "scoring": "measure=",
+    "measures": "measure=",
+    "return_estimator": "keep_models=",
+    "nfolds": "resampling=CV(nfolds=5)",
+    "shuffle": "resampling=CV(shuffle=True)",
+    "rng": "resampling=CV(rng=1)",
+    "random_state": "resampling=CV(rng=1)",
+}
+
+
+class Setup(NamedTuple):
+    X: Any
+    y: Any
+    """As the model gets it."""
+    context: Context
+    fold_scorer: FoldScorer
+    sample: Sample
+    folds: list[Fold]
+    resampling: str
+    weighting: str
+    """Where the weights go, as a sentence."""
+
+
+def set_up(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    resampling: Any = None,
+    measure: Any = None,
+    weights: Any = None,
+    fit_weights: Any = None,
+    groups: Any = None,
+    rows: Any = None,
+    repeats: int = 1,
+    operation: Any = None,
+    _where: Any = None,
+    **keywords: Any,
+) -> Setup:
+    """Check and convert the arguments of `evaluate`. `_where` names a row in messages."""
+    check_model(model)
+    options, parameters = _options(keywords, _where)
+    check_indexes(X=X, y=y, weights=weights, fit_weights=fit_weights, groups=groups)
+    X = features(X)
+    if not (size := row_count(X)):
+        raise InputError("X has no rows.")
+    check_kernel(model, X, size)
+    kind = model_kind(model)
+    if measure is None:
+        measure = _default_measure(model, kind, y)
+    # The classes also serve the model and the folds, whatever the measures.
+    measures = resolve_all(measure, parameters, options._replace(positive=None, classes=None))
+    tasks = {each.task for each in measures.values()}
+    labelled = kind == "classifier" or (
+        kind is None and (hasattr(model, "predict_proba") or target.holds_labels(y))
+    )
+    responses = choose_responses(model, measures, operation, options, labelled)
+    if options.link != "linear" and all(c.prediction != "probability" for c in responses.values()):
+        raise InputError("link= turns probabilities into scores, but no measure reads them here.")
+
+    labels = classes = values = None
+    if labelled or "classification" in tasks or any(c[0] != "predict" for c in responses.values()):
+        labels, classes = target.read_labels(y, options)
+    if labels is None or tasks != {"classification"}:
+        values = _values(y, measures, labels, model)
+    column: Labels | Array = labels if labels is not None else target.read_numbers(values)
+    check_length(column.codes if isinstance(column, Labels) else column, "y", size, "X")
+
+    strategy, index = strategy_of(resampling), pandas_index(y, X)
+    chosen = target.rows_with_target(column, _rows(rows, size, strategy, index), options)
+    given = scoring = target.read_weights(weights, size, "weights", options)
+    if options.class_weights is not None:
+        truth = encode(y, "y") if labels is None else labels
+        scoring = target.with_class_weights(given, truth, options.class_weights)
+    training = _fit_weights(model, fit_weights, scoring, size, options)
+
+    y_fit = target.for_model(y, labels)
+    sample = Sample(chosen, column, group_labels(groups, size))
+    if groups is not None and not hasattr(groups, "iloc"):
+        groups = as_array(groups, "groups")
+    folds = make_folds(strategy, sample, repeats, X, y_fit, groups, size)
+    fold_scorer = FoldScorer(
+        measures,
+        responses,
+        target.Target(values, labels, classes, target.target_names(y), scoring, index),
+        options,
+    )
+    weighty = {fold.repeat for fold in folds if fold_scorer.weight(fold.test)}
+    if len(weighty) <= folds[-1].repeat:
+        raise InputError("All the test rows have the weight zero, so no row counts.")
+    fold_scorer.dry_run(chosen)
+    context = Context(given, training, groups, options.class_weights, options.positive, classes)
+    note = _weighting(weights is not None, options.class_weights is not None, fit_weights)
+    return Setup(X, y_fit, context, fold_scorer, sample, folds, described(strategy), note)
+
+
+def _options(keywords: dict[str, Any], where: Any) -> tuple[Options, dict[str, Any]]:
+    for name in keywords.keys() & _ELSEWHERE:
+        raise InputError(f"There is no {name}= here; pass {_ELSEWHERE[name]}.")
+    # A threshold's range depends on the operation, so it is checked with each channel.
+    threshold = keywords.pop("threshold", None)
+    options, parameters = split_options(keywords)
+    return options._replace(threshold=threshold, where=where or options.where), parameters
+
+
+def _default_measure(model: Any, kind: str | None, y: Any) -> str:
+    if kind != "regressor" and hasattr(model, "predict_proba"):
+        return "log_loss"
+    return "accuracy" if kind == "classifier" or (not kind and target.holds_labels(y)) else "rms"
+
+
+def _values(y: Any, measures: dict[str, Measure], labels: Labels | None, model: Any) -> Array:
+    """The target for measures of numbers and for bare functions."""
+    numeric = [key for key, each in measures.items() if each.task == "regression"]
+    if labels is not None and not numeric:
+        return as_array(y, "y").copy()
+    array = as_array(y, "y")
+    cells = () if array.dtype.kind in "fiub" else array.flat
+    if text := next((each for each in cells if isinstance(each, str)), None):
+        who = numeric[0] if labels is not None else f"The regressor {model_name(model)}"
+        raise InputError(
+            f"{who} needs numbers, but y holds labels such as {str(text)!r}. "
+            "Classes need a classifier, and a measure such as accuracy or log_loss."
+        )
+    return target.read_numbers(array)
+
+
+def _rows(rows: Any, size: int, strategy: Any, index: Any) -> Array:
+    if rows is None:
+        return np.arange(size)
+    if not hasattr(strategy, "split"):
+        raise InputError("(train, test) pairs already say which rows to use. Leave out rows=.")
+    chosen = positions(rows, size, "rows", index)
+    if (counts := np.bincount(chosen)).max() > 1:
+        raise InputError(
+            f"rows holds {counts.argmax()} more than once, so that row could be tested by a model "
+            "that trained on it. To count a row twice, give it a weight."
+        )
+    return chosen
+
+
+def _fit_weights(
+    model: Any, fit_weights: Any, scoring: Array | None, size: int, options: Options
+) -> Array | None:
+    if fit_weights is None or fit_weights is False:
+        return None
+    check_takes_weights(model)
+    if fit_weights is not True:
+        return target.read_weights(fit_weights, size, "fit_weights", options)
+    if scoring is None:
+        raise InputError("fit_weights=True trains with the weights that score, but there are none.")
+    return scoring
+
+
+def _weighting(by_row: bool, by_class: bool, fit_weights: Any) -> str:
+    scoring = " and ".join(["weights"] * by_row + ["class weights"] * by_class).capitalize()
+    if fit_weights is True:
+        return f"{scoring} were used in scoring and in training."
+    if fit_weights is None or fit_weights is False:
+        return f"{scoring} were used in scoring, not in training." if scoring else "No weights."
+    if scoring:
+        return f"{scoring} were used in scoring, and separate weights in training."
+    return "Weights were used in training, not in scoring."

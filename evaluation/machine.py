@@ -1,0 +1,111 @@
+"""A model bound to its data."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array, check_indexes, check_length
+from lossary.adapters.models.estimators import (
+    Context,
+    Operation,
+    check_kernel,
+    check_model,
+    check_takes_weights,
+    fitted,
+    model_name,
+    model_rows,
+)
+from lossary.adapters.models.features import features, pandas_index, positions, row_count, take_rows
+from lossary.catalog.scoring.options import Options
+from lossary.evaluation.folds.target import for_model, read_weights
+from lossary.evaluation.results.evaluate import evaluate
+from lossary.evaluation.results.result import Evaluation
+from lossary.evaluation.tuning.learning_curve import LearningCurve, learning_curve
+from lossary.evaluation.tuning.training_size_curve import TrainingSizeCurve, training_size_curve
+from lossary.losses.errors import InputError
+
+
+class Machine:
+    """A model with its `X` and `y`. Make one with `machine`.
+
+    `fit` puts a fitted copy in `model_`; `model` itself is never changed.
+    """
+
+    model_: Any
+
+    def __init__(self, model: Any, X: Any, y: Any) -> None:
+        check_model(model)
+        check_indexes(X=X, y=y)
+        self.model, self.X, self.y = model, features(X), y
+        self._size = row_count(self.X)
+        check_length(for_model(y, None), "y", self._size, "X")
+        check_kernel(model, self.X, self._size)
+
+    def evaluate(self, **options: Any) -> Evaluation:
+        """`evaluate` on this model and data. It leaves `model_` as it is."""
+        return evaluate(self.model, self.X, self.y, **options)
+
+    def learning_curve(self, **options: Any) -> LearningCurve:
+        """`learning_curve` on this model and data."""
+        return learning_curve(self.model, self.X, self.y, **options)
+
+    def training_size_curve(self, **options: Any) -> TrainingSizeCurve:
+        """`training_size_curve` on this model and data."""
+        return training_size_curve(self.model, self.X, self.y, **options)
+
+    def fit(self, *, rows: Any = None, fit_weights: Any = None) -> Self:
+        """Train on `rows`, or on all. `fit_weights` has an entry for every row of the data."""
+        check_indexes(X=self.X, y=self.y, fit_weights=fit_weights)
+        weights = read_weights(fit_weights, self._size, "fit_weights", Options())
+        if weights is not None:
+            check_takes_weights(self.model)
+        train = self._positions(rows)
+        X, y = self._features(train, train), take_rows(for_model(self.y, None), train)
+        self.model_ = fitted(self.model, X, y, Context(fit_weights=weights).take(train))
+        self._train = train
+        return self
+
+    def predict(self, X: Any = None, *, rows: Any = None) -> Any:
+        """The fitted model's predictions for a new `X`, or for `rows` of its own, or for all."""
+        return self._output("predict", X, rows)
+
+    def predict_proba(self, X: Any = None, *, rows: Any = None) -> Any:
+        """As `predict`, with a column of probabilities for each of `model_.classes_`."""
+        return self._output("predict_proba", X, rows)
+
+    def decision_function(self, X: Any = None, *, rows: Any = None) -> Any:
+        """As `predict`, with the model's raw scores."""
+        return self._output("decision_function", X, rows)
+
+    def _output(self, operation: Operation, X: Any, rows: Any) -> Any:
+        if not hasattr(self, "model_"):
+            raise InputError(f"This machine is not fitted yet. Call fit before {operation}.")
+        if X is not None and rows is not None:
+            raise InputError("Pass a new X, or rows= of the machine's own data, not both.")
+        if not hasattr(self.model_, operation):
+            raise InputError(f"{model_name(self.model_)} has no {operation}.")
+        if X is None:
+            X = self._features(self._positions(rows), self._train)
+        return getattr(self.model_, operation)(X)
+
+    def _positions(self, rows: Any) -> Array:
+        index = pandas_index(self.y, self.X)
+        return np.arange(self._size) if rows is None else positions(rows, self._size, "rows", index)
+
+    def _features(self, rows: Array, train: Array) -> Any:
+        return model_rows(self.model, self.X, rows, train)
+
+    def __repr__(self) -> str:
+        state = f"fitted on {len(self._train):,}" if hasattr(self, "model_") else "not fitted"
+        return f"Machine({model_name(self.model)}, {self._size:,} rows, {state})"
+
+
+def machine(model: Any, X: Any, y: Any) -> Machine:
+    """Bind a model to its data, to evaluate it, or to fit and predict by row positions.
+
+    >>> from sklearn.dummy import DummyRegressor
+    >>> mach = machine(DummyRegressor(), range(4), [1, 3, 5, 7])
+    >>> mach.fit(rows=[0, 1]).predict(rows=[2, 3])
+    array([2., 2.])
+    """
+    return Machine(model, X, y)

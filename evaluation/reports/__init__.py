@@ -1,0 +1,1 @@
+"""Measures for each group of rows."""

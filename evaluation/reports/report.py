@@ -1,0 +1,202 @@
+"""Measures for each group of rows."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import is_deferred
+from lossary.adapters.display.tables import progress
+from lossary.catalog.measures.measure import Measure
+from lossary.catalog.registry.specs import resolve_all
+from lossary.catalog.score import Measures
+from lossary.catalog.scoring.columns import Roles
+from lossary.catalog.scoring.group_stream import GroupStream
+from lossary.catalog.scoring.groups import Key, Segments, segments_of, split, tallies_by
+from lossary.catalog.scoring.options import Options, split_options
+from lossary.catalog.scoring.scoring import Scoring, prepare
+from lossary.catalog.scoring.tally import Outcome, Tally, category_of
+from lossary.catalog.sources.base import Feed, feed_of
+from lossary.evaluation.reports.report_table import Report
+from lossary.evaluation.uncertainty.bootstrap import (
+    Cell,
+    Plan,
+    cells_of,
+    check_size,
+    clustered,
+    plan_of,
+)
+from lossary.evaluation.uncertainty.interval import Interval, intervals_of
+from lossary.losses.errors import InputError, warn
+
+Estimates = dict[Key, dict[Cell, Outcome]]
+
+
+class Findings(NamedTuple):
+    """One group's numbers. `intervals` is empty if none were asked for."""
+
+    rows: int
+    weight: float
+    estimates: dict[Cell, Outcome]
+    intervals: dict[Cell, Interval]
+
+
+def report(
+    measure: Measures,
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = None,
+    data: Any = None,
+    by: Any = None,
+    ci: float | None = None,
+    clusters: Any = None,
+    resamples: int = 1000,
+    rng: int | np.random.Generator | None = None,
+    **options: Any,
+) -> Report:
+    """A table with a line for each group and measure. It takes the options of `score`.
+
+    `by` is a column, or several as a dataframe, dict or list. Rows whose group is missing form a
+    group of their own. `ci` is a level such as 0.95, and adds each group's `interval`.
+
+    >>> report("mae", [1, 2, 3], [2, 2, 5], weights=[1, 3, 2], by={"shop": ["a", "a", "b"]})
+    shop  measure  rows  weight  value
+    ----  -------  ----  ------  -----
+    a     mae         2       4   0.25
+    b     mae         1       2      2
+    """
+    chosen, parameters = split_options(options)
+    plan = plan_for(ci, clusters, resamples, rng)
+    measures, roles = (
+        resolve_all(measure, parameters, chosen),
+        Roles(y_true, y_pred, weights, by, clusters),
+    )
+    if data is not None or is_deferred(y_true):
+        return _of_feed(feed_of(roles, data, measures, chosen), plan)
+    return _in_memory(measures, roles, chosen, plan)
+
+
+def _of_feed(feed: Feed, plan: Plan | None) -> Report:
+    """Intervals need all the rows in memory. Without them, the rows are streamed."""
+    if plan is None and not feed.in_memory:
+        stream = feed.streamed(GroupStream)
+        return report_of(stream.tallies(), stream.names, stream.options)
+    roles = feed.whole()
+    options = feed.options._replace(where=roles.where or feed.options.where)
+    return _in_memory(feed.measures, roles, options, plan)
+
+
+def _in_memory(
+    measures: dict[str, Measure], roles: Roles, options: Options, plan: Plan | None
+) -> Report:
+    scoring = prepare(measures, roles.y_true, roles.y_pred, roles.weights, options)
+    beside = {"y_true": roles.y_true, "y_pred": roles.y_pred, "weights": roles.weights}
+    segments = segments_of(roles.by, scoring.size + scoring.dropped, **beside)
+    if plan is not None:
+        plan = clustered(plan, roles.clusters, scoring, **beside)
+    return report_on(scoring, segments, plan)
+
+
+def plan_for(ci: Any, clusters: Any, resamples: Any, rng: Any) -> Plan | None:
+    """The plan for a report's intervals, if it is to have any. True stands for 0.95."""
+    if ci is not None and ci is not False:
+        return plan_of(0.95 if ci is True else ci, resamples, rng)
+    if clusters is not None:
+        raise InputError("clusters= changes only intervals. Pass ci=0.95 too, or by= for groups.")
+    return None
+
+
+def report_on(scoring: Scoring, segments: Segments, plan: Plan | None = None) -> Report:
+    """The report of prepared rows."""
+    if plan is not None:
+        check_size(plan, len(segments.keys) * len(scoring.measures))
+    tallies = tallies_by(scoring, segments)
+    found = _findings(tallies, scoring.options)
+    if plan is not None:
+        estimates = {key: each.estimates for key, each in found.items()}
+        for key, intervals in intervals_by(scoring, segments, estimates, plan).items():
+            found[key].intervals.update(intervals)
+    return laid_out(found, segments.names, scoring.measures)
+
+
+def report_of(tallies: Mapping[Key, Tally], names: Sequence[str], options: Options) -> Report:
+    """The report of each group's tally. Tallies need not keep rows, so it has no intervals."""
+    return laid_out(_findings(tallies, options), names, next(iter(tallies.values())).measures)
+
+
+def _findings(tallies: Mapping[Key, Tally], options: Options) -> dict[Key, Findings]:
+    """After the errors and warnings that scoring all the rows at once would give."""
+    groups = list(tallies.values())
+    weighty = next((tally for tally in groups if tally.weight), groups[0])
+    rows, dropped = sum(each.rows for each in groups), sum(each.dropped for each in groups)
+    weighty._replace(rows=rows, dropped=dropped).check()
+    return {
+        key: Findings(tallies[key].rows, tallies[key].weight, estimates, {})
+        for key, estimates in estimates_of(tallies, options).items()
+    }
+
+
+def intervals_by(
+    scoring: Scoring, segments: Segments, estimates: Estimates, plan: Plan
+) -> dict[Key, dict[Cell, Interval]]:
+    """For each group, what `interval` gives on its rows alone with the same seed and classes."""
+    check_size(plan, sum(map(len, estimates.values())))
+    groups = progress(split(scoring, segments), total=len(estimates), description="Resampling")
+    return {key: intervals_of(rows, estimates[key], plan) for key, rows in groups}
+
+
+def laid_out(
+    found: Mapping[Key, Findings], names: Sequence[str], measures: Mapping[str, Measure]
+) -> Report:
+    """The table, with one warning for all that is undefined or doubtful in it."""
+    keys: list[Key] = []
+    lines: list[dict[str, Any]] = []
+    limits = None
+    for group, (rows, weight, estimates, intervals) in found.items():
+        for (key, label), (value, reason) in estimates.items():
+            of_class = measures[key].task == "classification"
+            line = {
+                "measure": key,
+                "class": label if of_class else None,
+                "target": None if of_class else label,
+                "rows": rows,
+                "weight": weight,
+                "value": value,
+            }
+            if intervals:
+                limits = intervals[key, label]
+                reason = limits.reason
+                line |= {"low": limits.low, "high": limits.high}
+                line["undefined_resamples"] = limits.undefined_resamples
+            line["reason"] = f"{key} {reason}" if reason else None
+            keys.append(group)
+            lines.append(line)
+    columns = {name: [line[name] for line in lines] for name in lines[0]}
+    for name in ("class", "target"):
+        if all(label is None for label in columns[name]):
+            del columns[name]
+    by = {
+        f"by_{name}" if name in columns else name: [key[at] for key in keys]
+        for at, name in enumerate(names)
+    }
+    result = Report(by | columns, tuple(by), measures, limits)
+    if caveats := result._caveats():
+        warn(" ".join(caveats), category_of(" ".join(filter(None, columns["reason"]))))
+    return result
+
+
+def estimates_of(tallies: Mapping[Key, Tally], options: Options) -> Estimates:
+    """Each group's numbers. Where a measure has one per class, it has in every group."""
+    outcomes = {group: tally.outcomes(options) for group, tally in tallies.items()}
+    labels = {
+        key: list(value)
+        for own in outcomes.values()
+        for key, (value, _) in own.items()
+        if isinstance(value, dict)
+    }
+    for own in outcomes.values():
+        for key in labels:
+            if not isinstance(own[key].value, dict):
+                own[key] = own[key]._replace(value=dict.fromkeys(labels[key], own[key].value))
+    return {group: cells_of(own) for group, own in outcomes.items()}

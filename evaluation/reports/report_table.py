@@ -1,0 +1,82 @@
+"""A report as users see it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from lossary.catalog.measures.measure import Measure
+from lossary.evaluation.reports.report_plot import plot_report
+from lossary.evaluation.tables.table import Table
+from lossary.evaluation.uncertainty.interval import Interval
+
+_MOST_CAVEATS = 5
+
+
+class Report(Table):
+    """A tidy table, with a line for each group, measure and, where asked for, class or target.
+
+    `report["value"]` is a column, and iterating gives each line as a dict. `by` names the columns
+    that hold the groups. `level`, `method` and `resamples` describe the intervals, or are None.
+    """
+
+    def __init__(
+        self,
+        columns: dict[str, list[Any]],
+        by: tuple[str, ...],
+        measures: Mapping[str, Measure],
+        sample: Interval | None = None,
+    ) -> None:
+        super().__init__(columns)
+        self._measures, self.by = measures, by
+        self.level = sample.level if sample else None
+        self.method = sample.method if sample else None
+        self.resamples = sample.resamples if sample else None
+
+    def plot(self, ax: Any = None, *, measure: Any = None) -> Any:
+        """Draw one measure, by default the first, on `ax` or a new figure, and return the axes.
+
+        Up to 40 lines are named, with any intervals. More are drawn against the groups' sizes.
+        """
+        return plot_report(self, ax, measure)
+
+    def _about(self) -> dict[str, Any]:
+        about = {"level": self.level, "method": self.method, "resamples": self.resamples}
+        return about if self.method else {}
+
+    def _header(self) -> list[str]:
+        gaps = any(self._columns.get("undefined_resamples", ()))
+        hidden = ["reason"] if gaps else ["reason", "undefined_resamples"]
+        return [name for name in self._columns if name not in hidden]
+
+    def _cell(self, name: str, line: int) -> Any:
+        """Labels are text, so that no number among them is rounded."""
+        cell = self._columns[name][line]
+        if name in self.by:
+            return "(missing)" if cell is None else str(cell)
+        return str(cell) if name in ("class", "target") and cell is not None else cell
+
+    def _group_of(self, line: int) -> str:
+        return ", ".join(self._cell(name, line) for name in self.by)
+
+    def _notes(self) -> list[str]:
+        if self.level is None:
+            return self._caveats()
+        about = f"{100 * self.level:g}% intervals: {self.method}, {self.resamples:,} resamples."
+        return [about, *self._caveats()]
+
+    def _caveats(self) -> list[str]:
+        """A sentence for each kind of reason, with the first groups that it holds for."""
+        kinds: dict[str, dict[str, None]] = {}
+        for line, reason in enumerate(self._columns["reason"]):
+            if reason:
+                if self.resamples and self.by:
+                    gaps = self._columns["undefined_resamples"][line]
+                    reason = reason.replace(f"in {gaps:,} of {self.resamples:,}", "in some")
+                kinds.setdefault(reason, {})[self._group_of(line)] = None
+        sentences = []
+        for reason, groups in list(kinds.items())[:_MOST_CAVEATS]:
+            first = "; ".join(list(groups)[:3]) + "; ..." * (len(groups) > 3)
+            where = f"In {len(groups):,} group{'s' * (len(groups) > 1)} ({first}), "
+            sentences.append(f"{where if self.by else ''}{reason}.")
+        if len(kinds) > _MOST_CAVEATS:
+            sentences.append(f"The column 'reason' has {len(kinds) - _MOST_CAVEATS:,} more.")
+        return sentences

@@ -1,0 +1,1 @@
+"""`evaluate`, and all that its result can be asked."""

@@ -1,0 +1,1 @@
+"""What results with a table share: printing, dataframes and JSON."""

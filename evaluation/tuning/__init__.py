@@ -1,0 +1,1 @@
+"""Choosing hyperparameters, and learning curves."""

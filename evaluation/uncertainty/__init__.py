@@ -1,0 +1,1 @@
+"""Confidence intervals, and comparisons of two predictions."""

@@ -1,0 +1,1 @@
+"""Training LightGBM and XGBoost on any loss, and watching any measure."""

@@ -1,0 +1,261 @@
+"""A LightGBM or XGBoost estimator that trains on any loss."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
+from sklearn.utils import ClassifierTags, RegressorTags, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from lossary.adapters.columns.arrays import Array, check_indexes, check_length, column_names
+from lossary.adapters.columns.classes import (
+    Classes,
+    check_discrete,
+    format_labels,
+    in_order,
+    with_positive,
+)
+from lossary.adapters.columns.labels import Labels, encode
+from lossary.adapters.columns.missing import refuse_missing
+from lossary.adapters.columns.weights import checked_weights
+from lossary.adapters.models.features import features, row_count
+from lossary.catalog.registry.specs import MeasureLike
+from lossary.integrations.boosting.eval_metric import EvalMetric
+from lossary.integrations.boosting.libraries import Data, Training, library_of
+from lossary.integrations.boosting.objective import Objective
+from lossary.losses.base import Loss
+from lossary.losses.errors import InputError, warn
+from lossary.losses.facts import Floats
+
+
+def _classifies(booster: "Booster") -> bool:
+    return Objective(booster.loss)._descent.classifies
+
+
+def _has_probabilities(booster: "Booster") -> bool:
+    return _classifies(booster) and Objective(booster.loss)._descent.has_link
+
+
+class Booster(BaseEstimator):  # type: ignore[misc]
+    """A LightGBM or XGBoost estimator, trained on `loss`: a loss object, or its spec.
+
+    The loss makes it a regressor, whose `predict` is on the target's scale, or a classifier of
+    two classes, which has `predict_proba` only if the loss has a link. `positive` names the
+    positive class, where the loss or the metric depends on it. `metric` is the measure that is
+    taken on `eval_set` and stops training early; by default it is the loss.
+
+    After `fit`, `estimator_` is the trained copy, whose raw scores lack the constant `start_`.
+
+    >>> from lightgbm import LGBMRegressor
+    >>> stump = LGBMRegressor(n_estimators=1, learning_rate=1, min_child_samples=1,
+    ...                       min_data_in_bin=1, verbose=-1)
+    >>> model = Booster(stump, loss="L2DistLoss")
+    >>> model = model.fit([[0], [0], [1], [1]], [0, 8, 10, 20], sample_weight=[3, 1, 1, 4])
+    >>> model.predict([[0], [1]]).round(4)
+    array([ 2., 18.])
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        loss: Loss | str,
+        positive: Any = None,
+        metric: MeasureLike | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.loss = loss
+        self.positive = positive
+        self.metric = metric
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        eval_set: Sequence[tuple[Any, Any]] | None = None,
+        eval_sample_weight: Sequence[Any] | None = None,
+        **arguments: Any,
+    ) -> Self:
+        """Train a copy of the estimator. `eval_set` lists (X, y) pairs, and the next their weights.
+
+        Other `arguments`, such as LightGBM's `callbacks`, go to the estimator's `fit`.
+        """
+        library, objective = library_of(self.estimator), Objective(self.loss)
+        library.check(self.estimator, arguments)
+        watched = objective.loss if self.metric is None else self.metric
+        metric = EvalMetric(watched, objective=objective)
+        model = clone(self.estimator)
+        classes = self._classes(objective, y)
+        data = _data(objective, classes, X, y, sample_weight, "y")
+        if classes is not None:
+            data = _with_class_weight(model, classes, data)
+        evals = [
+            _data(objective, classes, *each, f"y of eval_set[{number}]")
+            for number, each in enumerate(_eval_rows(eval_set, eval_sample_weight))
+        ]
+        start = objective.start(data.y, weights=data.weights)
+        training = Training(objective, metric, start, classes or Classes((0, 1), 1))
+        library.fit(model, training, data, evals, **arguments)
+
+        self.estimator_, self.start_, self._training = model, start, training
+        self._columns = _columns(X)
+        if classes is not None:
+            self.classes_ = np.array(in_order(classes.labels), _label_type(y))
+        elif hasattr(self, "classes_"):
+            del self.classes_
+        if np.ptp(data.y) and not np.any(model.feature_importances_):
+            warn(
+                f"No tree made a split, so this Booster predicts a constant. Is {objective.loss} "
+                "flat or tiny on this target's scale, or are the rows or their weights too few "
+                "for min_child_samples or min_child_weight?"
+            )
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Values on the target's scale; or labels, by the sign of the score."""
+        raw = self._raw(X)
+        if not hasattr(self, "classes_"):
+            return self._training.objective.inverse_link(raw)
+        return self.classes_.take((raw < 0 if self._reversed else raw > 0).astype(np.intp))
+
+    @available_if(_classifies)  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Floats:
+        """Raw scores. As everywhere in scikit-learn, those above 0 favour `classes_[1]`."""
+        raw = self._raw(X)
+        return -raw if self._reversed else raw
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        """A column for each of `classes_`, through the loss's link."""
+        raw = self._raw(X)
+        p = self._training.objective.inverse_link(raw)
+        return np.column_stack([p, 1 - p] if self._reversed else [1 - p, p])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy or R², as for any estimator. To judge by the loss, use `lossary.scorer`."""
+        kind = ClassifierMixin if _classifies(self) else RegressorMixin
+        return float(kind.score(self, X, y, sample_weight))
+
+    @property
+    def n_features_in_(self) -> int:
+        return int(self.estimator_.n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> Any:
+        return self.estimator_.feature_names_in_
+
+    @property
+    def feature_importances_(self) -> Any:
+        return self.estimator_.feature_importances_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self.estimator).input_tags
+        tags.target_tags.required = True
+        if _classifies(self):
+            tags.estimator_type = "classifier"
+            tags.classifier_tags = ClassifierTags(multi_class=False)
+        else:
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        return tags
+
+    @property
+    def _reversed(self) -> bool:
+        """Whether the class that was trained as +1 is the first of `classes_`."""
+        labels = self._training.classes.labels
+        return list(labels) != in_order(labels)
+
+    def _raw(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        # LightGBM would read the columns by position.
+        if self._columns and (columns := _columns(X)) and columns != self._columns:
+            raise InputError(
+                f"X has the columns {format_labels(columns)}, but training had "
+                f"{format_labels(self._columns)}. Pass the same columns, in that order."
+            )
+        trees = library_of(self.estimator_).trees(self.estimator_, X)
+        return trees.astype(np.float64) + self.start_
+
+    def _classes(self, objective: Objective, y: Any) -> Classes | None:
+        """The classes that train as -1 and +1, or None for a regression loss."""
+        if not objective._descent.classifies:
+            if is_classifier(self.estimator) or self.positive is not None:
+                raise InputError(
+                    f"{objective.loss} is a regression loss, so it takes a regressor and no "
+                    "positive=. For classes, train on a loss such as LogitMarginLoss."
+                )
+            return None
+        seen = in_order(_labels(y, "y").seen())
+        if len(seen) != 2:
+            raise InputError(
+                f"{objective.loss} needs two classes, but y has {len(seen)}: {format_labels(seen)}."
+                + " Wrap the Booster in scikit-learn's OneVsRestClassifier." * (len(seen) > 2)
+            )
+        found = with_positive(seen, self.positive)
+        if found.positive is None and not objective._descent.favours_a_class():
+            return found
+        positive = found.positive_index()
+        return Classes((seen[1 - positive], seen[positive]), 1)
+
+
+def _columns(X: Any) -> list[Any] | None:
+    return column_names(X) if hasattr(X, "columns") else None
+
+
+def _label_type(y: Any) -> Any:
+    """That of an array, so that predictions come back as the labels went in."""
+    return y.dtype if isinstance(y, np.ndarray) else None
+
+
+def _labels(y: Any, name: str) -> Labels:
+    labels = encode(y, name)
+    refuse_missing(labels, name, advice="Drop those rows.")
+    check_discrete(labels, name, "For fractions, train with lossary.Objective(CrossEntropyLoss()).")
+    return labels
+
+
+def _data(
+    objective: Objective, classes: Classes | None, X: Any, y: Any, weights: Any, name: str
+) -> Data:
+    check_indexes(X=X, y=y, sample_weight=weights)
+    if classes is None:
+        target = objective._target(y, name)
+    else:
+        labels = _labels(y, name)
+        if strange := [label for label in labels.seen() if label not in classes.labels]:
+            raise InputError(
+                f"{name} holds {format_labels(strange)}, but y {format_labels(classes.labels)}."
+            )
+        target = labels.codes_in(classes.labels).astype(np.float64)
+    check_length(target, name, row_count(features(X)), "X")
+    if weights is not None:
+        weights = checked_weights(weights, len(target), "sample_weight")
+    return Data(X, target, weights)
+
+
+def _with_class_weight(model: Any, classes: Classes, data: Data) -> Data:
+    """Move LightGBM's `class_weight` into the rows' weights, where the start sees it too."""
+    from sklearn.utils.class_weight import compute_sample_weight
+
+    if (class_weight := getattr(model, "class_weight", None)) is None:
+        return data
+    model.set_params(class_weight=None)
+    factors = compute_sample_weight(class_weight, np.array(classes.labels)[data.y.astype(np.intp)])
+    return data._replace(weights=factors if data.weights is None else factors * data.weights)
+
+
+def _eval_rows(eval_set: Any, weights: Any) -> list[tuple[Any, Any, Any]]:
+    pairs = [] if eval_set is None else eval_set
+    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise InputError("eval_set must be a list of (X, y) pairs.")
+    weights = [None] * len(pairs) if weights is None else weights
+    if len(weights) != len(pairs):
+        raise InputError(
+            f"eval_sample_weight must list one array, or None, for each of the {len(pairs)} pairs "
+            f"of eval_set, but has {len(weights):,} entries."
+        )
+    return [(X, y, each) for (X, y), each in zip(pairs, weights, strict=True)]

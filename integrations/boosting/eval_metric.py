@@ -1,0 +1,112 @@
+"""A measure as the metric that LightGBM and XGBoost watch while they train."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.classes import Classes
+from lossary.adapters.columns.labels import Labels
+from lossary.catalog.registry.specs import MeasureLike
+from lossary.catalog.scoring.options import split_options
+from lossary.evaluation.folds.response_methods import ResponseMethod
+from lossary.integrations.boosting.objective import Objective, signs_of, weights_of
+from lossary.integrations.criterion import make_criterion
+from lossary.losses.errors import InputError, warn
+
+_XGBOOST_MAXIMIZES = ("auc", "pre", "map", "ndcg")
+_ZERO_ONE = Classes((0, 1), 1)
+
+
+class EvalMetric:
+    """A measure for `feval=` in `lightgbm.train`, or `custom_metric=` in `xgboost.train`.
+
+    `objective` is the `Objective` in training, under which the library hands over raw scores; or
+    None for one of the library's own. The label 1 is positive. It takes the options of `score`.
+
+    XGBoost guesses the direction from a name's first letters, so there the name may get a prefix.
+
+    >>> EvalMetric("accuracy", objective=Objective("hinge"))
+    EvalMetric('accuracy')
+    """
+
+    def __init__(
+        self, measure: MeasureLike, *, objective: Objective | None, **options: Any
+    ) -> None:
+        if objective is not None and not isinstance(objective, Objective):
+            raise InputError(
+                f"objective must be the lossary.Objective in training, or None, not {objective!r}."
+            )
+        if "positive" in options or "classes" in options:
+            raise InputError("A booster's classes are numbered, and 1 is positive. Recode them.")
+        self._criterion = make_criterion(measure, *split_options(options))
+        self._objective = objective
+        self._response = self._response_under(objective)
+
+    def __call__(self, predictions: Any, data: Any) -> Any:
+        """(name, value, higher is better) for a `Dataset`, and (name, value) for a `DMatrix`."""
+        value = self._value(data.get_label(), predictions, weights_of(data))
+        if not hasattr(data, "get_base_margin"):
+            return self._criterion.key, value, self._criterion.maximize
+        if 0 < abs(value) < 1e-4:
+            warn(
+                f"XGBoost keeps six decimals of {self._criterion.key}, too few at this scale to "
+                "stop early on. Rescale the target, or use lossary.Booster, which keeps them all."
+            )
+        return self._xgboost_name, value
+
+    @property
+    def _xgboost_name(self) -> str:
+        """A name from which XGBoost guesses the right direction, and that its log can hold."""
+        name = re.sub(r"[\s:]", "", self._criterion.key)
+        if name.startswith(_XGBOOST_MAXIMIZES) == self._criterion.maximize:
+            return name
+        return ("prefer_high_" if self._criterion.maximize else "low_") + name
+
+    def _response_under(self, objective: Objective | None) -> ResponseMethod:
+        key, measure, options = self._criterion
+        reads, stated = measure.prediction, options.prediction
+        if objective is None:
+            usual = "probability" if measure.task == "classification" else None
+            return ResponseMethod("predict", measure.task, stated or usual)  # type: ignore[arg-type]
+        if objective._descent.classifies != (measure.task == "classification"):
+            kind = "classes" if objective._descent.classifies else "numbers"
+            raise InputError(f"{objective.loss} predicts {kind}, which {key} does not score.")
+        if measure.task != "classification":
+            return ResponseMethod("predict", measure.task, stated)
+        if reads == "label" and options.threshold is None and stated is None:
+            return ResponseMethod("predict", measure.task, "label")
+        if stated == "score" or (stated is None and (reads == "score" or measure._takes_scores)):
+            return ResponseMethod("decision_function", measure.task, "score")
+        if not objective._descent.has_link:
+            raise InputError(
+                f"{key} reads probabilities, but {objective.loss} has no link, and so gives none. "
+                "Watch auc, a margin loss or a measure of labels."
+            )
+        return ResponseMethod("predict_proba", measure.task, "probability")
+
+    def _value(self, y: Array, output: Any, weights: Any, classes: Classes = _ZERO_ONE) -> float:
+        """`classes` name the labels 0 and 1."""
+        response, output = self._response, np.asarray(output, np.float64)
+        if self._objective is not None and response.prediction not in ("label", "score"):
+            output = self._objective.inverse_link(output)
+        if response.task != "classification" or self._has_soft_truth(y):
+            kind = response._replace(task=response.task and "regression")
+            return self._criterion.read(kind, y, None, output, weights)
+        if output.ndim == 2:
+            classes = Classes(tuple(range(output.shape[1])), 1 if output.shape[1] == 2 else None)
+            return self._criterion.read(response, y, classes, output, weights)
+        truth = Labels((signs_of(y, "The label") > 0).astype(np.int8), list(classes.labels))
+        if response.prediction == "label":
+            output = np.array(classes.labels, object)[(output > 0).astype(np.int8)]
+        elif response.prediction == "probability":
+            output = np.column_stack([1 - output, output])
+        return self._criterion.read(response, truth, classes, output, weights)
+
+    def _has_soft_truth(self, y: Array) -> bool:
+        loss = self._criterion.measure.loss
+        return loss is not None and loss.reads == "probability" and bool((y % 1).any())
+
+    def __repr__(self) -> str:
+        return f"EvalMetric({self._criterion.key!r})"

@@ -1,0 +1,81 @@
+"""One measure with its options, for a library that asks for a single number to optimise."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array, as_array, check_length
+from lossary.adapters.columns.classes import Classes
+from lossary.adapters.columns.labels import Labels, encode
+from lossary.adapters.columns.missing import refuse_missing
+from lossary.adapters.columns.weights import checked_weights
+from lossary.catalog.measures.measure import Measure
+from lossary.catalog.registry.specs import is_several, resolve_all
+from lossary.catalog.scoring.options import Options
+from lossary.evaluation.folds.fold_scorer import FoldScorer
+from lossary.evaluation.folds.response_methods import ResponseMethod
+from lossary.evaluation.folds.target import Target, target_names, with_class_weights
+from lossary.losses.errors import InputError
+
+
+class Criterion(NamedTuple):
+    """It reads a model's output just as `evaluate` does."""
+
+    key: str
+    measure: Measure
+    options: Options
+
+    @property
+    def maximize(self) -> bool:
+        return self.measure.direction == "maximize"
+
+    def read(
+        self, response: ResponseMethod, y: Any, classes: Classes | None, output: Array, weights: Any
+    ) -> float:
+        """The measure's own value, never negated. `classes` are None in regression."""
+        size = len(output)
+        values = None if isinstance(y, Labels) else as_array(y, "y")
+        check_length(y.codes if values is None else values, "y", size, "the prediction")
+        weights = None if weights is None else checked_weights(weights, size, "sample_weight")
+        labels = None
+        if classes is not None or self.options.class_weights is not None:
+            labels = encode(y, "y")
+            refuse_missing(labels, "y", advice="Drop those rows.")
+            if self.options.class_weights is not None:
+                weights = with_class_weights(weights, labels, self.options.class_weights)
+        measures = {self.key: self.measure}
+        target = Target(values, labels, classes, target_names(y), weights, None)
+        fold_scorer = FoldScorer(measures, {self.key: response}, target, self.options)
+        scoring = fold_scorer.scoring(measures, response, np.arange(size), output)
+        value = scoring.tally().results(scoring.options)[self.key]
+        if not isinstance(value, int | float):
+            raise InputError(
+                f"{self.key} gives several numbers here, but a search needs one. Ask for an "
+                'average, such as average="macro".'
+            )
+        return value
+
+
+def make_criteria(asked: Any, options: Options, parameters: dict[str, Any]) -> dict[str, Criterion]:
+    """A gauge for each measure. One that cannot say which of two models is better is refused."""
+    if options.missing != "raise":
+        raise InputError("missing= would compare models on different rows. Drop the rows first.")
+    found = {}
+    heeded = options._replace(positive=None, classes=None)  # these also say how to read the model
+    for key, measure in resolve_all(asked, parameters, heeded).items():
+        if measure.direction is None:
+            raise InputError(
+                f"It is not known whether a lower or a higher {key} is better. Describe it with "
+                'lossary.measure(function, direction="minimize") or "maximize".'
+            )
+        if measure.direction == "none":
+            raise InputError(f"Neither a lower nor a higher {key} is better, so it cannot choose.")
+        measure._recipes()  # A required parameter is missed now, and not in the middle of a fit.
+        found[key] = Criterion(key, measure, options)
+    return found
+
+
+def make_criterion(asked: Any, options: Options, parameters: dict[str, Any]) -> Criterion:
+    if is_several(asked):
+        raise InputError(f"A metric is one measure, not {asked!r}.")
+    return next(iter(make_criteria(asked, options, parameters).values()))

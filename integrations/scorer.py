@@ -1,0 +1,90 @@
+"""Any measure as a scikit-learn scorer."""
+
+from typing import Any, Self
+
+from sklearn.utils.metadata_routing import MetadataRequest
+
+from lossary.adapters.columns.arrays import check_indexes
+from lossary.adapters.columns.classes import Classes, find_classes, format_labels
+from lossary.adapters.columns.labels import plain_label
+from lossary.adapters.models.estimators import Operation, model_kind, predicted
+from lossary.catalog.score import Measures, as_asked
+from lossary.catalog.scoring.options import split_options
+from lossary.evaluation.folds.response_methods import choose_responses
+from lossary.evaluation.folds.target import read_labels, target_names
+from lossary.integrations.criterion import Criterion, make_criteria
+from lossary.losses.errors import InputError, warn
+
+
+def scorer(measure: Measures, *, operation: Operation | None = None, **options: Any) -> Any:
+    """A measure for scikit-learn's `scoring=`; for a list of measures, a mapping of scorers.
+
+    Higher is better there, so **a measure that is minimised comes back negated**. The measure
+    picks the model's method as in `evaluate`, unless `operation` names one, and it takes the
+    options of `score`. With metadata routing on, it asks for `sample_weight` by itself.
+
+    >>> from sklearn.dummy import DummyRegressor
+    >>> model = DummyRegressor().fit([[0]], [0])
+    >>> scorer("mae")(model, [[0], [0]], [1, 5], sample_weight=[3, 1])
+    -2.0
+    """
+    if options.keys() & {"weights", "sample_weight"}:
+        raise InputError(
+            "A scorer gets each fold's weights from scikit-learn. Turn on metadata routing, and "
+            'pass params={"sample_weight": w} to cross_validate, or sample_weight= to a search.'
+        )
+    found = make_criteria(measure, *split_options(options))
+    return as_asked(
+        measure, {key: _Scorer(criterion, operation) for key, criterion in found.items()}
+    )
+
+
+class _Scorer:
+    def __init__(self, criterion: Criterion, operation: Operation | None) -> None:
+        self._criterion, self._operation = criterion, operation
+        self._weights_from: bool | str | None = True
+
+    def __call__(self, estimator: Any, X: Any, y_true: Any, *, sample_weight: Any = None) -> float:
+        key, measure, options = self._criterion
+        check_indexes(y_true=y_true, X=X, sample_weight=sample_weight)
+        labelled = model_kind(estimator) == "classifier" or hasattr(estimator, "classes_")
+        response = choose_responses(estimator, {key: measure}, self._operation, options, labelled)[
+            key
+        ]
+        classes = None
+        if response.task == "classification" or response.operation != "predict":
+            classes = self._classes(estimator, y_true, response.operation)
+        output = predicted(estimator, response.operation, X, classes, target_names(y_true))
+        value = self._criterion.read(response, y_true, classes, output, sample_weight)
+        return value if self._criterion.maximize else -value
+
+    def _classes(self, estimator: Any, y_true: Any, operation: Operation) -> Classes:
+        """Those of the model and of these rows together, since a fold may lack some."""
+        options = self._criterion.options
+        labels, _ = read_labels(y_true, options._replace(positive=None))
+        known = [plain_label(label) for label in getattr(estimator, "classes_", ())]
+        unknown = [label for label in labels.seen() if label not in known]
+        if known and unknown and operation != "predict":
+            warn(
+                f"The model was trained without {format_labels(unknown)}, which gets probability 0."
+            )
+        return find_classes(
+            labels, known, classes=options.classes, positive=options.positive, columns=0
+        )
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        """Take the weights that are routed under another name, or with False take none."""
+        self._weights_from = sample_weight
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        request = MetadataRequest(owner=repr(self))
+        request.score.add_request(param="sample_weight", alias=self._weights_from)
+        return request
+
+    def _accept_sample_weight(self) -> bool:
+        """A search without metadata routing asks this of each of several scorers."""
+        return self._weights_from is not False
+
+    def __repr__(self) -> str:
+        return f"scorer({self._criterion.key!r})"

@@ -1,0 +1,128 @@
+"""Checks on what a loss is given: its parameters, and the arrays of a public call."""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lossary.losses.errors import InputError
+from lossary.losses.facts import Domain, Floats
+
+
+def parameter(loss: object, name: str, value: object, domain: Domain | None = None) -> float:
+    """`value` as a finite float within `domain`."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        try:
+            number = float(value) + 0.0
+        except OverflowError:
+            number = math.inf
+        if math.isfinite(number) and (domain is None or not domain.excludes(np.array(number))):
+            return number
+    wanted = "a finite number" if domain is None else f"a finite number {domain}"
+    raise InputError(f"{type(loss).__name__}: {name} must be {wanted}, not {value!r}.")
+
+
+def shortest(value: object) -> str:
+    """The shortest text that reads back as `value`."""
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0")
+    return repr(value)
+
+
+def as_floats(values: object, name: str) -> Floats:
+    """`values` as float64, with NaN where one is missing or masked."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"its type is {array.dtype}")
+        if array.dtype == object and any(isinstance(each, str | bytes) for each in array.flat):
+            raise TypeError("it holds text")
+        floats = np.asarray(values if array.dtype == object else array, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(
+            f"{name} must hold real numbers ({error}). "
+            "For class labels use lossary.score, or convert them with lossary.adapters.to_signs."
+        ) from None
+    if isinstance(values, np.ndarray) and hasattr(values, "mask"):
+        return np.where(values.mask, math.nan, floats)
+    return floats
+
+
+def check_indexes(y: object, yhat: object) -> None:
+    """Refuse two dataframes or series whose rows or columns are labelled differently."""
+    own, other = ([*getattr(each, "columns", ())] for each in (y, yhat))
+    named = len(own) > 1 and all(isinstance(name, str | int) for name in (*own, *other))
+    if named and own != other and set(own) & set(other):
+        raise InputError(
+            f"y_true has the columns {own}, but y_pred has {other}. Put them in one order."
+        )
+    left: Any = getattr(y, "index", None)
+    right: Any = getattr(yhat, "index", None)
+    if hasattr(left, "equals") and hasattr(right, "equals") and not left.equals(right):
+        raise InputError(
+            "y_true and y_pred have different indexes. "
+            "Align them, or pass .to_numpy() to pair the rows by position."
+        )
+
+
+def paired(y: NDArray[Any], yhat: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Both arrays in one shape. A scalar is repeated, and (n, 1) beside (n,) is a column."""
+    if y.shape == yhat.shape:
+        return y, yhat
+    if y.ndim == 0 or yhat.ndim == 0:
+        shape = y.shape or yhat.shape
+        return np.broadcast_to(y, shape), np.broadcast_to(yhat, shape)
+    if y.size == yhat.size and {y.shape, yhat.shape} == {(y.size,), (y.size, 1)}:
+        return y.ravel(), yhat.ravel()
+    raise InputError(
+        f"y_true has shape {y.shape} and y_pred has shape {yhat.shape}. "
+        "Pass arrays of one shape, or a single number for one of them."
+    )
+
+
+def refuse(bad: NDArray[np.bool_], values: Floats, rule: str, hint: str = "") -> None:
+    """Raise if any value is `bad`, with their count and the first of them."""
+    if bad.any():
+        first = int(bad.argmax())
+        raise InputError(
+            f"{rule}, but {int(bad.sum())} of {bad.size} values are not: the first is "
+            f"{shortest(values.flat[first])} at position {first}. {hint}".rstrip()
+        )
+
+
+def label_codes(y_true: object, y_pred: object) -> tuple[Floats, Floats]:
+    """Two columns of labels as floats that are equal where the labels are; NaN where missing."""
+    columns = [
+        np.where(np.ma.getmaskarray(labels), math.nan, labels.data.astype(object))
+        if isinstance(labels, np.ma.MaskedArray)
+        else np.asarray(labels, dtype=object)
+        for labels in (y_true, y_pred)
+    ]
+    codes: dict[object, float] = {}
+    is_text = []
+    for column in columns:
+        try:
+            labels = {label for label in set(column.flat) if _is_present(label)}
+        except TypeError as error:
+            raise InputError(f"Labels must be numbers or text, one a row ({error}).") from None
+        is_text.append({isinstance(label, str) for label in labels})
+        for label in labels:
+            codes.setdefault(label, len(codes))
+    if all(is_text) and is_text[0].isdisjoint(is_text[1]):
+        raise InputError(
+            "One of y_true and y_pred holds text and the other does not, so no row can match. "
+            "Pass the same kind of label in both."
+        )
+    y, yhat = (
+        np.array([codes.get(label, math.nan) for label in column.flat], float).reshape(column.shape)
+        for column in columns
+    )
+    return paired(y, yhat)
+
+
+def _is_present(label: object) -> bool:
+    """False for None, and for NaN, NaT and pandas' NA, none of which equals itself."""
+    same = label == label
+    return label is not None and isinstance(same, bool | np.bool_) and bool(same)
