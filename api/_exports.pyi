@@ -8,7 +8,7 @@ from .catalog.confusion_matrix import (
     ConfusionMatrix as ConfusionMatrix,
     confusion_matrix as confusion_matrix,
 )
-from .catalog.laws.check import check_measure as check_measure
+from .catalog.laws.check import Checked as Checked, check_measure as check_measure
 from .catalog.lookup.entry import Entry as Entry
 from .catalog.lookup.search import info as info, measures as measures
 from .catalog.lookup.translate import Translation as Translation, translate as translate
@@ -74,6 +74,7 @@ from .catalog.measures.classification.scoring_rules import (
     ranked_probability_score as ranked_probability_score,
     spherical_score as spherical_score,
 )
+from .catalog.measures.define import Bounded as Bounded
 from .catalog.measures.measure import Measure as Measure
 from .catalog.measures.regression.correlations import (
     ccc as ccc,
@@ -129,6 +130,13 @@ from .catalog.registry.from_function import measure as measure
 from .catalog.registry.names import register as register
 from .catalog.score import per_observation as per_observation, score as score
 from .evaluation.curves.curve import Curve as Curve, Curves as Curves
+from .evaluation.curves.curve_kinds import (
+    CalibrationCurve as CalibrationCurve,
+    GainCurve as GainCurve,
+    LiftCurve as LiftCurve,
+    PrCurve as PrCurve,
+    RocCurve as RocCurve,
+)
 from .evaluation.curves.functions import (
     calibration_curve as calibration_curve,
     gain_curve as gain_curve,
@@ -138,6 +146,7 @@ from .evaluation.curves.functions import (
     threshold_curve as threshold_curve,
 )
 from .evaluation.curves.loss_plot import plot_losses as plot_losses
+from .evaluation.curves.threshold_curve import ThresholdCurve as ThresholdCurve
 from .evaluation.machine import Machine as Machine, machine as machine
 from .evaluation.reports.report import report as report
 from .evaluation.reports.report_table import Report as Report
@@ -170,7 +179,7 @@ from .evaluation.uncertainty.interval import Interval as Interval, interval as i
 from .integrations.boosting.booster import Booster as Booster
 from .integrations.boosting.eval_metric import EvalMetric as EvalMetric
 from .integrations.boosting.objective import Objective as Objective
-from .integrations.scorer import scorer as scorer
+from .integrations.scorer import Scorer as Scorer, scorer as scorer
 from .losses.errors import (
     InputError as InputError,
     LossaryWarning as LossaryWarning,

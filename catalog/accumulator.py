@@ -6,12 +6,14 @@ import numpy as np
 
 from lossary.catalog.registry.specs import is_several, resolve_all
 from lossary.catalog.score import Measures
-from lossary.catalog.scoring.columns import Roles
+from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.options import split_options
 from lossary.catalog.scoring.stream import Stream
 from lossary.losses.errors import InputError
+from lossary.losses.stored import public
 
 
+@public
 class Accumulator:
     """What `score` would give on all the batches so far. It takes the options of `score`.
 
@@ -38,7 +40,7 @@ class Accumulator:
 
     def update(self, y_true: Any, y_pred: Any, *, weights: Any = None) -> Self:
         """Add a batch. Without `weights`, each of its rows weighs 1."""
-        self._stream.update(Roles(y_true, y_pred, weights), copy=True)
+        self._stream.update(Columns(y_true, y_pred, weights), copy=True)
         return self
 
     def merge(self, other: "Accumulator") -> Self:

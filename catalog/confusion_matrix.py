@@ -12,13 +12,15 @@ from lossary.catalog.measures.builtin import all_measures
 from lossary.catalog.measures.classification.against_rest import over
 from lossary.catalog.registry.specs import resolve_all
 from lossary.catalog.score import prepare_whole
-from lossary.catalog.scoring.columns import Roles
+from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.options import split_options
 from lossary.catalog.summaries.confusion import Confusion
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
+from lossary.losses.stored import public
 
 
+@public
 class ConfusionMatrix:
     """The weight of each pair of classes: rows are the truth, columns the prediction.
 
@@ -84,7 +86,7 @@ def confusion_matrix(
     """
     chosen, parameters = split_options(options)
     measures = resolve_all({"confusion_matrix": all_measures()["accuracy"]}, parameters, chosen)
-    tally = prepare_whole(measures, Roles(y_true, y_pred, weights), data, chosen).tally()
+    tally = prepare_whole(measures, Columns(y_true, y_pred, weights), data, chosen).tally()
     tally.check()
     (summary,) = tally.pieces[0].summaries["confusion_matrix"]
     assert isinstance(summary, Confusion)

@@ -9,11 +9,11 @@ from lossary.adapters.columns.arrays import is_deferred
 from lossary.catalog.kinds.rows import Prediction
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.specs import MeasureLike, is_several, resolve_all
-from lossary.catalog.scoring.columns import Roles
+from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.options import Options, split_options
 from lossary.catalog.scoring.scoring import Scoring, prepare
 from lossary.catalog.scoring.stream import Stream
-from lossary.catalog.sources.base import feed_of
+from lossary.catalog.sources.base import open_source
 from lossary.losses.errors import UndefinedMeasureWarning, warn
 from lossary.losses.facts import Floats
 
@@ -74,7 +74,7 @@ def score(
     options.check()
     measures = resolve_all(measure, parameters, options)
     if data is not None or is_deferred(y_true):
-        feed = feed_of(Roles(y_true, y_pred, weights), data, measures, options)
+        feed = open_source(Columns(y_true, y_pred, weights), data, measures, options)
         return as_asked(measure, feed.streamed(Stream).results())
     scoring = prepare(measures, y_true, y_pred, weights, options)
     return as_asked(measure, scoring.tally().results(options))
@@ -98,7 +98,7 @@ def per_observation(
     """
     chosen, parameters = split_options(options)
     measures = resolve_all(measure, parameters, chosen)
-    scoring = prepare_whole(measures, Roles(y_true, y_pred, weights), data, chosen)
+    scoring = prepare_whole(measures, Columns(y_true, y_pred, weights), data, chosen)
     scoring.tally().check()
     results: dict[str, Any] = {}
     for key, each in scoring.measures.items():
@@ -121,11 +121,11 @@ def finished_rows(targets: dict[Any, Floats], options: Options) -> Any:
 
 
 def prepare_whole(
-    measures: dict[str, Measure], roles: Roles, data: Any, options: Options
+    measures: dict[str, Measure], roles: Columns, data: Any, options: Options
 ) -> Scoring:
     """All the rows at once, wherever they are."""
     if data is not None or is_deferred(roles.y_true):
-        feed = feed_of(roles, data, measures, options)
+        feed = open_source(roles, data, measures, options)
         roles = feed.whole()
         options = feed.options._replace(where=roles.where or options.where)
     return prepare(measures, roles.y_true, roles.y_pred, roles.weights, options)

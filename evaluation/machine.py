@@ -23,8 +23,10 @@ from lossary.evaluation.results.result import Evaluation
 from lossary.evaluation.tuning.learning_curve import LearningCurve, learning_curve
 from lossary.evaluation.tuning.training_size_curve import TrainingSizeCurve, training_size_curve
 from lossary.losses.errors import InputError
+from lossary.losses.stored import public
 
 
+@public
 class Machine:
     """A model with its `X` and `y`. Make one with `machine`.
 

@@ -16,8 +16,10 @@ from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.folds.response_methods import ResponseMethod
 from lossary.evaluation.folds.target import Target, target_names, with_class_weights
 from lossary.losses.errors import InputError
+from lossary.losses.stored import record
 
 
+@record
 class Criterion(NamedTuple):
     """It reads a model's output just as `evaluate` does."""
 

@@ -14,6 +14,7 @@ from lossary.evaluation.folds.response_methods import choose_responses
 from lossary.evaluation.folds.target import read_labels, target_names
 from lossary.integrations.criterion import Criterion, make_criteria
 from lossary.losses.errors import InputError, warn
+from lossary.losses.stored import public
 
 
 def scorer(measure: Measures, *, operation: Operation | None = None, **options: Any) -> Any:
@@ -35,11 +36,12 @@ def scorer(measure: Measures, *, operation: Operation | None = None, **options: 
         )
     found = make_criteria(measure, *split_options(options))
     return as_asked(
-        measure, {key: _Scorer(criterion, operation) for key, criterion in found.items()}
+        measure, {key: Scorer(criterion, operation) for key, criterion in found.items()}
     )
 
 
-class _Scorer:
+@public
+class Scorer:
     def __init__(self, criterion: Criterion, operation: Operation | None) -> None:
         self._criterion, self._operation = criterion, operation
         self._weights_from: bool | str | None = True

@@ -13,6 +13,7 @@ from lossary.losses.arguments import as_floats, check_indexes, paired, refuse, s
 from lossary.losses.errors import InputError
 from lossary.losses.facts import About, Domain, Floats
 from lossary.losses.stable import sigmoid
+from lossary.losses.stored import defined_in, public
 from lossary.losses.traits import Traits
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ def _sealing(init: Callable[..., None]) -> Callable[..., None]:
     return sealing_init
 
 
+@public
 class Loss:
     """A cost for each row, with its derivatives in the prediction.
 
@@ -74,6 +76,8 @@ class Loss:
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        if cls.__module__.startswith("lossary."):
+            public(cls)
         own = vars(cls)
         if "about" not in own:
             summary = inspect.cleandoc(cls.__doc__ or "").split("\n\n")[0]
@@ -82,7 +86,7 @@ class Loss:
             cls.slider = None
         if "__init__" in own:
             cls.__init__ = _sealing(own["__init__"])  # type: ignore[method-assign]
-        shape = next(base for base in cls.__mro__ if base.__module__ == __name__)
+        shape = next(base for base in cls.__mro__ if defined_in(base) == __name__)
         replaces_formula = own.keys() & _FORMULA and any(
             getattr(super(cls, cls), name, None) is not getattr(shape, name, None)
             for name in _FORMULA

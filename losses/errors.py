@@ -6,7 +6,10 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any, Self
 
+from lossary.losses.stored import VERSION, check_version, pack, public, record, unpack
 
+
+@record
 class Message(str):
     """Text that keeps the options that it names as data, so that the shell can spell them as flags.
 
@@ -36,20 +39,22 @@ class Message(str):
         return Message(*(spell(part) if isinstance(part, Option) else part for part in self.parts))
 
 
+@record
 class Option(Message):
     """An option in a message: `positive=`, or with a value `missing="drop"`."""
 
     name: str
     value: Any
     """Ellipsis where the message gives none."""
+    _shown: str
 
-    def __new__(cls, name: str, value: Any = ..., *, shown: str | None = None) -> Self:
+    def __new__(cls, name: str, value: Any = ..., shown: str | None = None) -> Self:
         """`shown` is the value as Python writes it, where that is not the default spelling."""
         if shown is None:
             word = isinstance(value, str) and value.replace("-", "_").isidentifier()
             shown = "" if value is ... else f'"{value}"' if word else repr(value)
         made = str.__new__(cls, cls._python(name, shown))
-        made.name, made.value = name, value
+        made.name, made.value, made._shown = name, value, shown
         return made
 
     @staticmethod
@@ -60,14 +65,11 @@ class Option(Message):
     def parts(self) -> tuple[str, ...]:  # type: ignore[override]
         return (self,)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle_option, (type(self), str(self)), vars(self)
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.name, self.value, self._shown
 
 
-def _unpickle_option(cls: type[Option], text: str) -> Option:
-    return str.__new__(cls, text)
-
-
+@record
 class Argument(Option):
     """A column in a message, which Python names without an equals sign: `y_pred`."""
 
@@ -90,15 +92,27 @@ class _WithMessage(Exception):
     def __str__(self) -> str:
         return str.__str__(super().__str__())
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (), (VERSION, pack(self.args), vars(self))
 
+    def __setstate__(self, state: Any) -> None:
+        if isinstance(state, tuple):
+            check_version(state[0])
+            self.args, state = unpack(state[1]), state[2]
+        super().__setstate__(state)
+
+
+@public
 class InputError(_WithMessage, ValueError):
     """The input cannot give a trustworthy number. The message says what to pass instead."""
 
 
+@public
 class LossaryWarning(_WithMessage, UserWarning):
     """Something about the input or the result that the reader of the number should know."""
 
 
+@public
 class UndefinedMeasureWarning(LossaryWarning):
     """A measure has no value on these rows, so the result is NaN."""
 

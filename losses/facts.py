@@ -7,10 +7,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from lossary.losses.stored import public
+
 Floats = NDArray[np.float64]
 Estimand = Literal["mean", "median", "quantile", "expectile", "mode", "probability"]
 
 
+@public
 @dataclass(frozen=True, kw_only=True)
 class About:
     """The reference entry of a loss or measure. Texts are plain; only `formula` is LaTeX.
@@ -39,6 +42,7 @@ class About:
     """A spec to show and test it with, where a parameter has no default."""
 
 
+@public
 @dataclass(frozen=True)
 class Domain:
     """The numbers that a truth or a prediction may be."""

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from lossary.losses.stored import public
 
+
+@public
 @dataclass(frozen=True, kw_only=True)
 class Traits:
     """What holds of a loss as a function of the raw prediction. None is unknown, or no meaning.

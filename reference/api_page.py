@@ -11,12 +11,13 @@ from typing import Any
 
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.names import _builtin, find, name_of
+from lossary.losses.stored import defined_in
 
 # By the start of the name of the module that defines an object; the first match counts.
 _SECTIONS = {
     "Scoring": ("catalog.score", "catalog.confusion", "catalog.accum"),
-    "Resampling": ("evaluation._resampling",),
-    "Curves": ("evaluation.curves"),
+    "Resampling": ("evaluation.resampling",),
+    "Curves": ("evaluation.curves",),
     "Uncertainty and reports": ("evaluation.uncertainty", "evaluation.reports"),
     "Tuning": ("evaluation.tuning",),
     "Evaluating a model": ("evaluation",),
@@ -38,7 +39,7 @@ def api_markdown() -> str:
             target = name_of(find(name) or item)
             listed.append(f"[`{name}`](measures/{target}/index.md)")
             continue
-        module = item.__module__.removeprefix("lossary.")
+        module = defined_in(item).removeprefix("lossary.")
         title = next(title for title, starts in _SECTIONS.items() if module.startswith(starts))
         sections[title] += _described(name, item)
     sections["Measures and losses"] = ["Each has a page of its own.", " · ".join(listed)]
@@ -64,7 +65,7 @@ def _described(name: str, item: Any) -> Iterator[str]:
 
 
 def _members(cls: type) -> Iterator[str]:
-    ours = [base for base in cls.__mro__ if base.__module__.startswith("lossary.")]
+    ours = [base for base in cls.__mro__ if defined_in(base).startswith("lossary.")]
     fields = {name: text for base in ours[::-1] for name, text in _fields(base)}
     if plain := [f"`.{name}`" for name, text in fields.items() if not text]:
         yield f"- {', '.join(plain)}"
@@ -83,7 +84,10 @@ def _members(cls: type) -> Iterator[str]:
 
 def _fields(cls: type) -> Iterator[tuple[str, str]]:
     """The public fields that the class declares, each with the docstring that follows it."""
-    body = ast.parse(inspect.getsource(cls)).body[0].body  # type: ignore[attr-defined]
+    module = ast.parse(inspect.getsource(import_module(defined_in(cls))))
+    (body,) = (
+        n.body for n in module.body if isinstance(n, ast.ClassDef) and n.name == cls.__name__
+    )
     for node, after in zip_longest(body, body[1:]):
         if isinstance(node, ast.AnnAssign) and (name := ast.unparse(node.target))[0] != "_":
             text = ast.literal_eval(after.value) if isinstance(after, ast.Expr) else ""

@@ -141,7 +141,7 @@ def _lines(entry: Entry) -> Iterator[str]:
         yield 'y, pred, w = list("aabbcc"), list("abbcca"), [5, 1, 3, 2, 4, 1]  # three classes'
         yield f'lo.score({spec}, y, pred, weights=w, average="macro")'
     loss = entry.loss
-    if loss and type(loss).__module__.startswith("lossary.") and loss.name == entry.name:
+    if loss and type(loss).__module__ == "lossary" and loss.name == entry.name:
         yield from _kernel_lines(loss)
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from lossary.adapters.columns.labels import MAX_CLASSES, Labels, plain_label
 from lossary.losses.errors import InputError, warn
+from lossary.losses.stored import record
 
 _PAIRS = [
     ("0", "1"),
@@ -18,6 +19,7 @@ _PAIRS = [
 ]
 
 
+@record
 class _Unseen(Enum):
     OTHER = "the other class"
 
@@ -31,6 +33,7 @@ UNSEEN = _Unseen.OTHER
 """Stands for the second class where the rows show only one."""
 
 
+@record
 class Classes(NamedTuple):
     """The classes of one call: at least two, in order."""
 
@@ -180,6 +183,7 @@ def check_discrete(labels: Labels, name: str, advice: str) -> None:
                 raise InputError(f"{name} holds {value!r}, which is not a class label. {advice}")
 
 
+@record
 def warn_if_coded_differently(truth: Sequence[Any], predicted: Sequence[Any]) -> None:
     """Predicted labels that never occur in the truth may be the same classes, spelt otherwise."""
     known = set(truth)

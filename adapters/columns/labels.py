@@ -9,10 +9,12 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array, as_array, is_missing, library
 from lossary.adapters.parallel.threads import map_blocks
 from lossary.losses.errors import InputError
+from lossary.losses.stored import record
 
 MAX_CLASSES = 10_000
 
 
+@record
 class Labels(NamedTuple):
     """Row i holds `values[codes[i]]`, or nothing where its code is -1."""
 

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.labels import Labels
 from lossary.losses.errors import InputError
+from lossary.losses.stored import record
 
 
+@record
 def position(row: int) -> str:
     return f"position {row}"
 

@@ -23,9 +23,9 @@ from lossary.adapters.files.source import Source
 from lossary.adapters.parallel.cluster import connected
 from lossary.catalog.kinds.rows import Prediction
 from lossary.catalog.registry.specs import resolve, resolve_all
-from lossary.catalog.scoring.columns import Roles
+from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.options import Options
-from lossary.catalog.sources.files import FileFeed, numeric_layout
+from lossary.catalog.sources.files import FileSource, numeric_layout
 from lossary.evaluation.uncertainty.bootstrap import Plan, plan_of
 from lossary.losses.errors import InputError
 
@@ -196,7 +196,7 @@ def score(
         )
         options.check()
         roles, notes = (
-            Roles(target, y_pred, weights, group_names(by, source), uncertainty.clusters),
+            Columns(target, y_pred, weights, group_names(by, source), uncertainty.clusters),
             [],
         )
         if not measures:
@@ -205,7 +205,7 @@ def score(
             measures = resolve_all(asked, parameters)
             notes.append(f"These are the usual measures for {kind}; -m chooses others.")
         options.check_used(measures)
-        feed = FileFeed(source, roles, measures, options, against)
+        feed = FileSource(source, roles, measures, options, against)
         with connected(scheduler) as client:
             found = scored(feed, plan, client)
     facts, assumptions = assumed(feed, found)

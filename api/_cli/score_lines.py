@@ -10,7 +10,7 @@ from lossary.catalog.scoring.group_stream import GroupStream
 from lossary.catalog.scoring.groups import segments_of, split
 from lossary.catalog.scoring.scoring import prepare
 from lossary.catalog.scoring.tally import Outcome
-from lossary.catalog.sources.files import FileFeed
+from lossary.catalog.sources.files import FileSource
 from lossary.catalog.sources.remote_files import streamed_on
 from lossary.evaluation.reports.report import Findings, laid_out, report_of, report_on
 from lossary.evaluation.reports.report_table import Report
@@ -34,7 +34,7 @@ def group_names(by: Sequence[str], source: Source) -> dict[str, str] | None:
     return {f"by_{name}" if name in _OWN_KEYS else name: name for name in columns} or None
 
 
-def scored(feed: FileFeed, plan: Plan | None, client: Any) -> Scored:
+def scored(feed: FileSource, plan: Plan | None, client: Any) -> Scored:
     if plan is None:
         stream = feed.streamed(GroupStream) if client is None else streamed_on(client, feed)
         tallies = stream.tallies()
@@ -99,7 +99,7 @@ def as_table(found: Scored) -> list[Line]:
     ]
 
 
-def assumed(feed: FileFeed, found: Scored) -> tuple[dict[str, Any], list[str]]:
+def assumed(feed: FileSource, found: Scored) -> tuple[dict[str, Any], list[str]]:
     """How the rows were read: as facts for the JSON, and in words."""
     source, layout, options = feed.source, feed.layout, feed.options
     pred, *against = ([*each.values()] for each in layout.predictions)

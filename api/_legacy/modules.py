@@ -1,5 +1,6 @@
 """Stand-ins for the private modules that released pickles name."""
 
+import dataclasses
 from importlib import import_module
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
@@ -181,6 +182,8 @@ _RENAMED = {
     "Channel": "ResponseMethod",
     "Kept": "StoredRows",
     "Gauge": "Criterion",
+    "Piece": "TargetTally",
+    "_Scorer": "Scorer",
 }
 _FIELDS = {"_judge": "_fold_scorer", "_gauge": "_criterion", "_channel": "_response"}
 
@@ -191,12 +194,25 @@ class _StandIn(Loader):
             names = vars(import_module(f"lossary.{new}"))
             vars(module).update({k: v for k, v in names.items() if not k.startswith("__")})
             vars(module).update({old: names[new] for old, new in _RENAMED.items() if new in names})
-            for name in names.keys() & {"Evaluation", "_Scorer", "EvalMetric"}:
-                names[name].__setstate__ = _set_renamed
+            vars(module).update(_restored=_restored, _imported=_imported)
+            for name in vars(module).keys() & {"Evaluation", "_Scorer", "EvalMetric"}:
+                vars(module)[name] = _renaming(vars(module)[name])
 
 
-def _set_renamed(self: object, state: dict[str, object]) -> None:
-    vars(self).update({_FIELDS.get(name, name): each for name, each in state.items()})
+def _renaming(new: type) -> type:
+    def set_state(self: object, state: dict[str, object]) -> None:
+        object.__setattr__(self, "__class__", new)
+        vars(self).update({_FIELDS.get(name, name): each for name, each in state.items()})
+
+    return type(new.__name__, (new,), {"__setstate__": set_state})
+
+
+def _restored(origin, name, key, given):  # type: ignore[no-untyped-def]
+    return dataclasses.replace(origin[0](*origin[1:])._with(**given), name=name, _key=key)
+
+
+def _imported(module, name):  # type: ignore[no-untyped-def]
+    return import_module("lossary.catalog.measures.builtin").builtin_measure(name)
 
 
 def spec_of(name: str) -> ModuleSpec | None:

@@ -13,10 +13,12 @@ from lossary.adapters.columns.probabilities import check_probabilities, linked
 from lossary.adapters.columns.weights import check_weights, total_weight
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Domain, Floats
+from lossary.losses.stored import record
 
 Prediction = Literal["point", "label", "probability", "score", "interval", "quantiles"]
 
 
+@record
 class Limit(NamedTuple):
     """The values that one measure allows in one column."""
 
@@ -25,6 +27,7 @@ class Limit(NamedTuple):
     domain: Domain
 
 
+@record
 class Reading(NamedTuple):
     """What the columns of some rows mean. It is the same for every block of a call."""
 
@@ -39,6 +42,7 @@ class Reading(NamedTuple):
     class_weights: Floats | None = None
 
 
+@record
 class Rows:
     """Truth, prediction and weights. With classes, `y` holds positions in `classes.labels`.
 

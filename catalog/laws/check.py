@@ -15,6 +15,7 @@ from lossary.catalog.measures.measure import REQUIRED, Measure
 from lossary.catalog.registry.from_function import NoRowValues
 from lossary.catalog.registry.specs import MeasureLike, example_of, resolve
 from lossary.losses.errors import InputError
+from lossary.losses.stored import public
 
 Check = Callable[[], bool | None]
 """It raises `Broken`, or gives False where its law does not apply."""
@@ -30,6 +31,7 @@ _ROW_LAWS = {
 }
 
 
+@public
 class Checked(NamedTuple):
     """What `check_measure` found to hold, and on what."""
 

@@ -16,9 +16,11 @@ from lossary.catalog.registry.specs import example_of
 from lossary.losses.base import Loss
 from lossary.losses.errors import InputError
 from lossary.losses.facts import About
+from lossary.losses.stored import public
 from lossary.losses.traits import Traits
 
 
+@public
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
 class Entry(About):
     """All that is known of one measure or loss. `info` and `measures` make these.

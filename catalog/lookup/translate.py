@@ -23,8 +23,10 @@ from lossary.catalog.registry.names import Definition, name_of
 from lossary.catalog.registry.specs import resolve
 from lossary.losses.base import Loss
 from lossary.losses.errors import InputError
+from lossary.losses.stored import public
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class Translation:
     """What `translate` found: their number is ``sign * factor * ours + offset``.

@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from lossary.catalog.measures.measure import Measure
+from lossary.losses.stored import record
 
 
 @cache
@@ -15,3 +16,8 @@ def all_measures() -> dict[str, Measure]:
         module = vars(import_module(f"{__package__}.{path.parent.name}.{path.stem}"))
         found |= {name: each for name, each in module.items() if isinstance(each, Measure)}
     return found
+
+
+@record
+def builtin_measure(name: str) -> Measure:
+    return all_measures()[name]

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from importlib import import_module
 from typing import Any, NamedTuple, NotRequired, Self, TypedDict, Unpack
 
 from lossary.catalog.kinds.rows import Prediction
+from lossary.catalog.measures.builtin import builtin_measure
 from lossary.catalog.measures.measure import REQUIRED, Accepts, Aggregation, Direction, Measure
 from lossary.catalog.summaries.base import Maximum, Recipe, Sum, Summary, Terms, sum_of
 from lossary.losses.facts import About, Domain, Floats
+from lossary.losses.stored import public
 
 
 class Undefined(Exception):
@@ -28,6 +29,7 @@ class PerClass(NamedTuple):
     """Where the values are approximate, the error bound of each."""
 
 
+@public
 class Bounded(float):
     """An approximate result. The exact one is no further from it than `error_bound`."""
 
@@ -147,10 +149,6 @@ def _measure(
         _finish=finish,
         _recipes_for=recipes,
         _terms=terms,
-        _origin=(_imported, function.__module__, function.__name__),
+        _origin=(builtin_measure, function.__name__),
         **fields,
     )
-
-
-def _imported(module: str, name: str) -> Any:
-    return getattr(import_module(module), name)

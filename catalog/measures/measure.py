@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from numbers import Real
 from typing import Any, Literal, overload
 
@@ -12,6 +13,7 @@ from lossary.losses.arguments import shortest
 from lossary.losses.base import Loss
 from lossary.losses.errors import InputError
 from lossary.losses.facts import About, Domain
+from lossary.losses.stored import VERSION, check_version, pack, public, unpack
 
 Direction = Literal["minimize", "maximize", "none"]
 Aggregation = Literal["mean", "rms", "sum", "max"]
@@ -28,6 +30,7 @@ REQUIRED: Any = _Required()
 _NO_DATA: Any = object()
 
 
+@public
 @dataclasses.dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Measure:
     """One number from the truth and a prediction. Make your own with `lossary.measure`.
@@ -75,6 +78,7 @@ class Measure:
     _from_training: Callable[..., dict[str, Any]] | None = None
     """From a training fold's y and weights to the parameters that the caller left out."""
     _cache: dict[Any, Any] = dataclasses.field(default_factory=dict, init=False)
+    _versioned = True  # it writes its own state
 
     @property
     def task(self) -> Literal["regression", "classification"] | None:
@@ -161,14 +165,17 @@ class Measure:
     def __hash__(self) -> int:
         return hash(self.name)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __getstate__(self) -> tuple[Any, ...]:
         given = {name: self.params[name] for name in self._given}
-        return _restored, (self._origin, self.name, self._key, given)
+        return VERSION, pack(self._origin), self.name, self._key, pack(given)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        check_version(state[0])
+        import_module("lossary.catalog.score")  # and with it, every function of an origin
+        _, origin, name, key, given = state
+        make, *arguments = unpack(origin)
+        made = make(*arguments)._with(**unpack(given))
+        vars(self).update(vars(made), name=name, _key=key)
 
     def __deepcopy__(self, memo: object) -> "Measure":
         return self
-
-
-def _restored(origin: tuple[Any, ...], name: str, key: str, given: dict[str, Any]) -> Measure:
-    made: Measure = origin[0](*origin[1:])
-    return dataclasses.replace(made._with(**given), name=name, _key=key)

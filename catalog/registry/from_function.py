@@ -17,6 +17,7 @@ from lossary.catalog.registry.from_loss import per_row as one_per_row
 from lossary.catalog.summaries.base import Recipe, StoredRows, Sum, sum_of
 from lossary.losses.errors import InputError
 from lossary.losses.facts import About
+from lossary.losses.stored import record
 
 
 class NoRowValues(InputError):
@@ -60,6 +61,7 @@ def measure(
     return from_function(function, name, direction, prediction, aggregation, per_row, about)
 
 
+@record
 def from_function(
     function: Callable[..., Any],
     name: str | None = None,

@@ -12,15 +12,17 @@ from lossary.catalog.summaries.base import Sum, sum_of
 from lossary.losses.base import DistanceLoss, Loss, MarginLoss
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Domain, Floats
+from lossary.losses.stored import record
 
 _MEAN = Domain(0, open_low=True, hint='It reads means; for their logs, pass prediction="score".')
 
 
+@record
 def from_loss(loss: Loss) -> Measure:
     terms = partial(_terms, loss)
     on_log = loss.reads == "point" and loss.link == "log"
     prediction: Prediction = "probability" if loss.reads == "score" else loss.reads
-    ours = type(loss).__module__.startswith("lossary.")
+    ours = type(loss).__module__ == "lossary"
     return Measure(
         name=loss.name,
         about=loss.about,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 ROLES = ("y_true", "y_pred", "weights", "by", "clusters")
 
 
-class Roles(NamedTuple):
+class Columns(NamedTuple):
     y_true: Any
     y_pred: Any
     weights: Any = None
@@ -23,7 +23,7 @@ class Roles(NamedTuple):
         for each in self.given().values():
             yield from (named(each) or {}).values()
 
-    def picked(self, table: Any) -> "Roles":
+    def picked(self, table: Any) -> "Columns":
         """With each name replaced by that column of `table`. Other values stay."""
         columns = {}
         for role, each in self.given().items():

@@ -6,7 +6,7 @@ from lossary.adapters.columns.arrays import check_indexes
 from lossary.adapters.columns.classes import in_order
 from lossary.adapters.columns.labels import encode
 from lossary.catalog.measures.measure import Measure
-from lossary.catalog.scoring.columns import Roles
+from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.groups import Key, named_columns, segments_of, tallies_by
 from lossary.catalog.scoring.options import Options
 from lossary.catalog.scoring.scoring import Scoring
@@ -48,7 +48,7 @@ class GroupStream(Stream):
         keys = sorted(found, key=lambda key: [rank[v] for rank, v in zip(ranks, key, strict=True)])
         return {key: found[key] for key in keys}
 
-    def _split(self, batch: Roles, scoring: Scoring | None, size: int) -> dict[Key, list[Tally]]:
+    def _split(self, batch: Columns, scoring: Scoring | None, size: int) -> dict[Key, list[Tally]]:
         columns = {}
         for name, column in named_columns(batch.by):
             if name in columns:

@@ -5,7 +5,7 @@ from typing import Any
 
 from lossary.adapters.columns.classes import UNSEEN, Classes, format_labels, in_order, with_positive
 from lossary.adapters.columns.labels import MAX_CLASSES
-from lossary.catalog.scoring.tally import Piece, Tally
+from lossary.catalog.scoring.tally import Tally, TargetTally
 from lossary.catalog.summaries.base import Summary
 from lossary.losses.errors import InputError
 
@@ -54,7 +54,7 @@ def _softened(tally: Tally, soft: Tally) -> Tally:
     return tally._replace(pieces=pieces)
 
 
-def _merged_piece(pieces: Sequence[Piece], positive: Any) -> Piece:
+def _merged_piece(pieces: Sequence[TargetTally], positive: Any) -> TargetTally:
     classes = _common_classes(pieces, positive)
     weighty = [piece for piece in pieces if piece.weight]
     shared: dict[tuple[int, ...], Summary] = {}
@@ -84,7 +84,7 @@ def _merged_piece(pieces: Sequence[Piece], positive: Any) -> Piece:
     )
 
 
-def _common_classes(pieces: Sequence[Piece], positive: Any) -> Classes | None:
+def _common_classes(pieces: Sequence[TargetTally], positive: Any) -> Classes | None:
     found = list(dict.fromkeys(each.reading.classes for each in pieces if each.reading.classes))
     if len(found) < 2:
         if found or len({piece.width for piece in pieces}) == 1:

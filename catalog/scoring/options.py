@@ -11,8 +11,10 @@ from lossary.adapters.columns.probabilities import check_link
 from lossary.catalog.kinds.rows import Prediction
 from lossary.catalog.measures.measure import Measure
 from lossary.losses.errors import InputError, warn
+from lossary.losses.stored import record
 
 
+@record
 class Options(NamedTuple):
     """See `score`. `classes` may also be `Classes` that the caller has already fixed."""
 

@@ -16,14 +16,14 @@ from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.from_function import NoRowValues
 from lossary.catalog.scoring.options import Options
 from lossary.catalog.scoring.read import Column, converted, length, rows_of
-from lossary.catalog.scoring.tally import Piece, Tally
+from lossary.catalog.scoring.tally import Tally, TargetTally
 from lossary.catalog.scoring.views import View, views_of
 from lossary.catalog.summaries.base import Sum, Summary
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
 
 
-class Part(NamedTuple):
+class TargetRows(NamedTuple):
     """The rows of one target, as one group of measures reads them."""
 
     view: View
@@ -36,7 +36,7 @@ class Scoring(NamedTuple):
 
     measures: dict[str, Measure]
     options: Options
-    parts: list[Part]
+    parts: list[TargetRows]
     size: int
     kept: Array | None = None
     """Where missing values were dropped, the original positions of the rows that remain."""
@@ -44,7 +44,7 @@ class Scoring(NamedTuple):
 
     def take(self, rows: Array | slice) -> "Scoring":
         """Some of the rows, with the same classes."""
-        parts = [Part(view, target, each.take(rows)) for view, target, each in self.parts]
+        parts = [TargetRows(view, target, each.take(rows)) for view, target, each in self.parts]
         if not isinstance(rows, slice):
             kept = rows if self.kept is None else self.kept[rows]
         else:
@@ -107,7 +107,7 @@ def prepare(
                 check_weights(weights, where=options.where)
                 weights = weights[kept]
     parts = [
-        Part(view, target, rows)
+        TargetRows(view, target, rows)
         for view, (y, pred) in zip(views, columns, strict=True)
         for target, rows in rows_of(view, y, pred, weights, (y_true, y_pred), options)
     ]
@@ -122,7 +122,7 @@ def _take(column: Column, rows: Array) -> Column:
     return column.take(rows) if isinstance(column, Labels) else column[rows]
 
 
-def _summarised(part: Part, where: Callable[[int], str]) -> Piece:
+def _summarised(part: TargetRows, where: Callable[[int], str]) -> TargetTally:
     view, target, given = part
 
     def summarise(block: slice | None) -> tuple[float, list[Summary]]:
@@ -152,7 +152,7 @@ def _summarised(part: Part, where: Callable[[int], str]) -> Piece:
         columns = zip(*(each for total, each in blocks if total), strict=True)
         summaries = [type(column[0]).merged(column) for column in columns]
     by_key = {key: [summaries[at] for at in needs] for key, needs in view.needs.items() if weight}
-    return Piece(tuple(view.measures), target, given.reading, width, weight, by_key)
+    return TargetTally(tuple(view.measures), target, given.reading, width, weight, by_key)
 
 
 def _among_all(rows: Rows, where: Callable[[int], str]) -> InputError | None:

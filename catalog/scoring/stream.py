@@ -8,7 +8,7 @@ from lossary.adapters.columns.classes import warn_if_coded_differently
 from lossary.adapters.columns.missing import position
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.measure import Measure
-from lossary.catalog.scoring.columns import Roles
+from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.merge import merged
 from lossary.catalog.scoring.options import Options
 from lossary.catalog.scoring.read import refuse_positive
@@ -16,6 +16,7 @@ from lossary.catalog.scoring.scoring import NothingLeft, Scoring, prepare
 from lossary.catalog.scoring.tally import Tally
 from lossary.catalog.summaries.base import StoredRows
 from lossary.losses.errors import InputError
+from lossary.losses.stored import record
 
 Key = tuple[Any, ...]
 
@@ -28,6 +29,7 @@ def keeps_rows(measure: Measure) -> bool:
     return any(issubclass(recipe.kind, StoredRows) for recipe in measure._recipes())
 
 
+@record
 class Stream:
     """The tallies of each group, which here is only (). A call that raises changes nothing."""
 
@@ -42,7 +44,7 @@ class Stream:
         self._true: dict[Any, None] = {}
         self._predicted: dict[Any, None] = {}
 
-    def update(self, batch: Roles, *, copy: bool = False) -> None:
+    def update(self, batch: Columns, *, copy: bool = False) -> None:
         """Add a batch. With `copy`, the caller may change its arrays afterwards."""
         labels: list[Sequence[Any]] = [(), ()]
 
@@ -81,7 +83,7 @@ class Stream:
     def results(self) -> dict[str, Any]:
         return self.tallies()[()].results(self.options)
 
-    def _split(self, batch: Roles, scoring: Scoring | None, size: int) -> dict[Key, list[Tally]]:
+    def _split(self, batch: Columns, scoring: Scoring | None, size: int) -> dict[Key, list[Tally]]:
         return {(): [] if scoring is None else [scoring.tally()]}
 
     def _take(

@@ -13,11 +13,13 @@ from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.options import Options
 from lossary.catalog.summaries.base import Summary
 from lossary.losses.errors import InputError, LossaryWarning, UndefinedMeasureWarning, warn
+from lossary.losses.stored import record
 
 _LEAST_WEIGHT = 1e-300
 
 
-class Piece(NamedTuple):
+@record
+class TargetTally(NamedTuple):
     """The summaries of one target, for the measures that read it in one way."""
 
     keys: tuple[str, ...]
@@ -30,6 +32,7 @@ class Piece(NamedTuple):
     """Empty where the rows have no weight."""
 
 
+@record
 class Outcome(NamedTuple):
     """A float, or a mapping per class or target; and why it is not finite, if it is not."""
 
@@ -37,9 +40,10 @@ class Outcome(NamedTuple):
     reason: str = ""
 
 
+@record
 class Tally(NamedTuple):
     measures: dict[str, Measure]
-    pieces: list[Piece]
+    pieces: list[TargetTally]
     rows: int
     dropped: int = 0
 
@@ -48,7 +52,7 @@ class Tally(NamedTuple):
         return self.pieces[0].weight
 
     def outcomes(self, options: Options) -> dict[str, Outcome]:
-        """Finish every measure. Nothing warns here; see `announced`."""
+        """Finish every measure. Nothing warns here; see `warn_and_unwrap`."""
         found: dict[str, dict[Any, Outcome]] = {key: {} for key in self.measures}
         for piece in self.pieces:
             for key in piece.keys:
@@ -64,7 +68,7 @@ class Tally(NamedTuple):
     def results(self, options: Options) -> dict[str, Any]:
         """The values, after the errors and warnings that a caller of `score` gets."""
         self.check()
-        return announced(self.outcomes(options))
+        return warn_and_unwrap(self.outcomes(options))
 
     def check(self) -> None:
         """Refuse rows that have no weight, and report those that were dropped."""
@@ -82,7 +86,7 @@ def category_of(reason: str) -> type[LossaryWarning]:
     return UndefinedMeasureWarning if "is undefined" in reason else LossaryWarning
 
 
-def announced(outcomes: Mapping[str, Outcome]) -> dict[str, Any]:
+def warn_and_unwrap(outcomes: Mapping[str, Outcome]) -> dict[str, Any]:
     """The values, with a warning for each that is not finite."""
     for key, (_, reason) in outcomes.items():
         if reason:

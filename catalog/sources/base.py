@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from lossary.adapters.columns.arrays import is_deferred, library
 from lossary.adapters.columns.classes import format_labels
 from lossary.catalog.measures.measure import Measure
-from lossary.catalog.scoring.columns import Roles, named
+from lossary.catalog.scoring.columns import Columns, named
 from lossary.catalog.scoring.options import Options
 from lossary.catalog.scoring.stream import Stream
 from lossary.losses.errors import InputError
@@ -18,16 +18,16 @@ S = TypeVar("S", bound=Stream)
 ONE_FRAME = 'Put the columns in one frame and name them: score(m, "y", "p", data=frame).'
 
 
-class Feed(ABC):
+class DataSource(ABC):
     """Rows to score, with the options as they apply to them."""
 
     in_memory = False
 
-    def __init__(self, roles: Roles, measures: dict[str, Measure], options: Options) -> None:
+    def __init__(self, roles: Columns, measures: dict[str, Measure], options: Options) -> None:
         self.roles, self.measures, self.options = roles, measures, options
 
     @abstractmethod
-    def whole(self) -> Roles:
+    def whole(self) -> Columns:
         """All the rows, in memory."""
 
     def streamed(self, kind: Callable[[dict[str, Measure], Options], S]) -> S:
@@ -40,14 +40,16 @@ class Feed(ABC):
         stream.update(self.whole())
 
 
-class _InMemory(Feed):
+class _InMemory(DataSource):
     in_memory = True
 
-    def whole(self) -> Roles:
+    def whole(self) -> Columns:
         return self.roles
 
 
-def feed_of(roles: Roles, data: Any, measures: dict[str, Measure], options: Options) -> Feed:
+def open_source(
+    roles: Columns, data: Any, measures: dict[str, Measure], options: Options
+) -> DataSource:
     """The feed of the columns that `roles` name in `data`, or without it that they are."""
     is_file = isinstance(data, str | os.PathLike)
     if is_file or is_deferred(data):
@@ -66,15 +68,15 @@ def feed_of(roles: Roles, data: Any, measures: dict[str, Measure], options: Opti
             return _InMemory(roles.picked(data), measures, options)
     lead = next(each for each in (data, *roles) if is_deferred(each))
     if library(lead) == "polars":
-        from lossary.catalog.sources.lazy_frames import LazyFeed
+        from lossary.catalog.sources.lazy_frames import LazySource
 
-        return LazyFeed(roles, measures, options, data)
-    from lossary.catalog.sources.dask_collections import DaskFeed
+        return LazySource(roles, measures, options, data)
+    from lossary.catalog.sources.dask_collections import DaskSource
 
-    return DaskFeed(roles, measures, options, data)
+    return DaskSource(roles, measures, options, data)
 
 
-def _check_names(roles: Roles, data: Any) -> None:
+def _check_names(roles: Columns, data: Any) -> None:
     if hasattr(data, "collect_schema"):
         columns = data.collect_schema().names()
     elif hasattr(data, "columns") or isinstance(data, dict):

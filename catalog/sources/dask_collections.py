@@ -11,21 +11,21 @@ from dask.base import unpack_collections
 from lossary.adapters.columns.arrays import is_deferred, library
 from lossary.adapters.parallel.threads import one_thread
 from lossary.catalog.measures.measure import Measure
-from lossary.catalog.scoring.columns import Roles
+from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.options import Options
 from lossary.catalog.scoring.stream import Stream
-from lossary.catalog.sources.base import ONE_FRAME, Feed
+from lossary.catalog.sources.base import ONE_FRAME, DataSource
 from lossary.losses.errors import InputError
 
 _MERGED_AT_ONCE = 8
 
 
-class DaskFeed(Feed):
+class DaskSource(DataSource):
     def __init__(
-        self, roles: Roles, measures: dict[str, Measure], options: Options, data: Any
+        self, roles: Columns, measures: dict[str, Measure], options: Options, data: Any
     ) -> None:
         super().__init__(roles, measures, options)
-        self._columns: Callable[[Sequence[Any]], Roles]
+        self._columns: Callable[[Sequence[Any]], Columns]
         if data is not None:
             self._collections = [data[list(dict.fromkeys(roles.names()))]]
             self._columns = partial(_picked, roles)
@@ -39,7 +39,7 @@ class DaskFeed(Feed):
         self._collections, repack = unpack_collections(given)
         self._columns = partial(_repacked, repack)
 
-    def whole(self) -> Roles:
+    def whole(self) -> Columns:
         return self._columns(dask.compute(*self._collections))
 
     def _pour(self, stream: Stream) -> None:
@@ -50,18 +50,18 @@ class DaskFeed(Feed):
         stream.absorb(tasks[0].compute()[0])
 
 
-def _picked(roles: Roles, parts: Sequence[Any]) -> Roles:
+def _picked(roles: Columns, parts: Sequence[Any]) -> Columns:
     return roles.picked(parts[0])
 
 
-def _repacked(repack: Callable[[Sequence[Any]], Any], parts: Sequence[Any]) -> Roles:
-    return Roles(**repack(parts)[0])
+def _repacked(repack: Callable[[Sequence[Any]], Any], parts: Sequence[Any]) -> Columns:
+    return Columns(**repack(parts)[0])
 
 
 class _Tallier:
     """From the partitions of one number to a list that holds their stream."""
 
-    def __init__(self, empty: Stream, columns: Callable[[Sequence[Any]], Roles]) -> None:
+    def __init__(self, empty: Stream, columns: Callable[[Sequence[Any]], Columns]) -> None:
         self._empty, self._columns = copy.deepcopy(empty), columns
 
     def __call__(self, *parts: Any, partition_info: Any) -> list[Stream]:

@@ -15,10 +15,10 @@ from lossary.adapters.files.read_options import ReadOptions
 from lossary.adapters.files.reader import Name, open_source
 from lossary.adapters.files.source import Batch, Source
 from lossary.catalog.measures.measure import Measure
-from lossary.catalog.scoring.columns import Roles, named
+from lossary.catalog.scoring.columns import Columns, named
 from lossary.catalog.scoring.options import Options
 from lossary.catalog.scoring.stream import Stream
-from lossary.catalog.sources.base import Feed, S
+from lossary.catalog.sources.base import DataSource, S
 from lossary.losses.errors import InputError, warn
 
 Label = Callable[[str], Any]
@@ -50,12 +50,12 @@ class Layout(NamedTuple):
             fields["labels" if self.predicts_labels else "numbers"] += each.values()
         return fields
 
-    def roles(self, batch: Batch, prediction: int = 0) -> Roles:
+    def roles(self, batch: Batch, prediction: int = 0) -> Columns:
         true = batch.labels if self.truth_is_labels else batch.numbers
         predicted = batch.labels if self.predicts_labels else batch.numbers
         y_true = {name: true[name] for name in self.truth}
         y_pred = {key: predicted[name] for key, name in self.predictions[prediction].items()}
-        return Roles(
+        return Columns(
             y_true if len(y_true) > 1 else y_true[self.truth[0]],
             y_pred.get(None, y_pred),
             batch.numbers.get(self.weights or ""),
@@ -65,13 +65,13 @@ class Layout(NamedTuple):
         )
 
 
-class FileFeed(Feed):
+class FileSource(DataSource):
     """`roles` name the columns, and `against` a second prediction. Labels in options are text."""
 
     def __init__(
         self,
         source: Source,
-        roles: Roles,
+        roles: Columns,
         measures: dict[str, Measure],
         options: Options,
         against: Any = None,
@@ -107,10 +107,10 @@ class FileFeed(Feed):
     def streamed(self, kind: Callable[[dict[str, Measure], Options], S]) -> S:
         return self.rereading(partial(super().streamed, kind))
 
-    def whole(self) -> Roles:
+    def whole(self) -> Columns:
         return self.each_whole()[0]
 
-    def each_whole(self) -> list[Roles]:
+    def each_whole(self) -> list[Columns]:
         """All the rows, with each of the predictions."""
         batch = self.rereading(lambda: self.source.read(**self.layout.fields()))
         return [self.layout.roles(batch, at) for at in range(len(self.layout.predictions))]
@@ -150,10 +150,10 @@ class FileFeed(Feed):
 
 
 def feed_of_path(
-    path: Name, roles: Roles, measures: dict[str, Measure], options: Options
-) -> FileFeed:
+    path: Name, roles: Columns, measures: dict[str, Measure], options: Options
+) -> FileSource:
     reading = ReadOptions(missing="drop" if options.missing == "drop" else "error")
-    return FileFeed(open_source(os.fspath(path), reading), roles, measures, options)
+    return FileSource(open_source(os.fspath(path), reading), roles, measures, options)
 
 
 def first_labels(
@@ -187,7 +187,7 @@ def distinct_until(
     return rereading(read)
 
 
-def numeric_layout(source: Source, roles: Roles, against: Any) -> Layout:
+def numeric_layout(source: Source, roles: Columns, against: Any) -> Layout:
     """The columns that `roles` name, with the truth and the predictions read as numbers."""
     truth = [source.column(name, "truth") for name in _columns(roles.y_true).values()]
     predictions = [

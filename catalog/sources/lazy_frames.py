@@ -9,10 +9,10 @@ import polars as pl
 
 from lossary.adapters.display.tables import progress
 from lossary.catalog.measures.measure import Measure
-from lossary.catalog.scoring.columns import Roles
+from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.options import Options
 from lossary.catalog.scoring.stream import Stream
-from lossary.catalog.sources.base import ONE_FRAME, Feed
+from lossary.catalog.sources.base import ONE_FRAME, DataSource
 from lossary.losses.errors import InputError
 
 BATCH_ROWS = 1 << 18
@@ -20,9 +20,9 @@ BATCH_ROWS = 1 << 18
 _UNORDERED = re.compile(r"^\s*(AGGREGATE|UNIQUE)\[maintain_order: false|^\s*END \w+ JOIN", re.M)
 
 
-class LazyFeed(Feed):
+class LazySource(DataSource):
     def __init__(
-        self, roles: Roles, measures: dict[str, Measure], options: Options, data: Any
+        self, roles: Columns, measures: dict[str, Measure], options: Options, data: Any
     ) -> None:
         super().__init__(roles, measures, options)
         self._named = data is not None
@@ -33,7 +33,7 @@ class LazyFeed(Feed):
             each = [_as_one_column(role, frame) for role, frame in roles.given().items()]
             self._query = pl.concat(each, how="horizontal")
 
-    def whole(self) -> Roles:
+    def whole(self) -> Columns:
         with self._equal_lengths():
             return self._columns(self._query.collect())
 
@@ -45,11 +45,11 @@ class LazyFeed(Feed):
                 stream.update(self._columns(batch)._replace(where=_counted_from(start)))
                 start += batch.height
 
-    def _columns(self, batch: pl.DataFrame) -> Roles:
+    def _columns(self, batch: pl.DataFrame) -> Columns:
         if self._named:
             return self.roles.picked(batch)
         frames: dict[str, Any] = {column.name: column.struct.unnest() for column in batch}
-        return Roles(**frames)
+        return Columns(**frames)
 
     @contextmanager
     def _equal_lengths(self) -> Iterator[None]:

@@ -11,7 +11,7 @@ from lossary.adapters.files.reader import Files, Share, open_share
 from lossary.adapters.files.source import NoRows
 from lossary.adapters.parallel.threads import one_thread
 from lossary.catalog.scoring.group_stream import GroupStream
-from lossary.catalog.sources.files import FileFeed, Layout
+from lossary.catalog.sources.files import FileSource, Layout
 from lossary.losses.errors import InputError, LossaryWarning, warn
 
 _RECORDING = threading.Lock()  # warnings are caught for a whole process, not for a thread
@@ -25,12 +25,12 @@ class _Scored(NamedTuple):
     warnings: list[str]
 
 
-def streamed_on(client: Any, feed: FileFeed) -> GroupStream:
+def streamed_on(client: Any, feed: FileSource) -> GroupStream:
     """What `feed.streamed(GroupStream)` gives. The workers must see the files at the same paths."""
     return feed.rereading(lambda: _merged(client, feed))
 
 
-def _merged(client: Any, feed: FileFeed) -> GroupStream:
+def _merged(client: Any, feed: FileSource) -> GroupStream:
     source, layout = feed.source, feed.layout
     assert isinstance(source, Files)
     next(source.batches(**layout.fields()))  # the first batch settles how labels are read

@@ -12,6 +12,7 @@ from lossary.adapters.columns.labels import recoded
 from lossary.adapters.columns.weights import weighted_sum
 from lossary.catalog.kinds.rows import Rows
 from lossary.losses.facts import Floats
+from lossary.losses.stored import record
 
 Terms = Callable[..., Array]
 """From ready rows, and parameters by name, to one number per row."""
@@ -44,6 +45,7 @@ class Recipe(NamedTuple):
     args: tuple[Any, ...] = ()
 
 
+@record
 class Sum(Summary):
     """The weighted sum of one term per row."""
 
@@ -70,6 +72,7 @@ def sum_of(terms: Terms, **params: Any) -> Recipe:
     return Recipe(Sum, (terms, params))
 
 
+@record
 class Maximum(Summary):
     """The largest term among the rows that have weight."""
 
@@ -88,6 +91,7 @@ class Maximum(Summary):
         return cls(float(np.max([part.value for part in parts])))
 
 
+@record
 class ClassTotals(Summary):
     """The weight of each true class."""
 
@@ -110,6 +114,7 @@ class ClassTotals(Summary):
         return type(self)(classes, totals.astype(np.float64))
 
 
+@record
 class Moments(Summary):
     """Means and centred sums of squares of the truth, the prediction and the residual ŷ - y.
 
@@ -156,6 +161,7 @@ class Moments(Summary):
         return self.origin + self.offsets
 
 
+@record
 class StoredRows(Summary):
     """The rows themselves, for measures that need their order or a second pass."""
 

@@ -15,6 +15,7 @@ from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.summaries.base import Summary
 from lossary.catalog.summaries.ranking import Steps, steps_of
 from lossary.losses.facts import Floats
+from lossary.losses.stored import record
 
 MAX_BINS = 1_000_000
 
@@ -29,6 +30,7 @@ def bin_count(value: Any) -> int:
     return int(value)
 
 
+@record
 class Bins(NamedTuple):
     """From the highest bin down: its extreme scores, and the weight of either class in it."""
 
@@ -67,6 +69,7 @@ def joined(parts: Sequence[Bins], count: int) -> Bins:
     return Bins(highest, lowest, positives, negatives, shift).at_most(count)
 
 
+@record
 class Binned(Summary):
     """For each class that has a column of scores, its bins against the rest."""
 

@@ -10,6 +10,7 @@ from lossary.adapters.columns.classes import Classes
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.summaries.base import Summary
 from lossary.losses.facts import Floats
+from lossary.losses.stored import record
 
 _DENSE_CELLS = 1 << 16
 
@@ -23,6 +24,7 @@ class Counts(NamedTuple):
     tn: Floats
 
 
+@record
 class Confusion(Summary):
     """The cells that have weight, so that many classes cost no more memory than their rows."""
 

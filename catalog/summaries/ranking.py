@@ -11,6 +11,7 @@ from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.summaries.base import StoredRows
 from lossary.catalog.summaries.sorting import sorted_with
 from lossary.losses.facts import Floats
+from lossary.losses.stored import record
 
 
 class Steps(NamedTuple):
@@ -21,6 +22,7 @@ class Steps(NamedTuple):
     negatives: Floats
 
 
+@record
 class Ranking(StoredRows):
     """The rows, sorted at most once for each class however many measures read them."""
 

@@ -9,6 +9,7 @@ from lossary.adapters.columns.arrays import Array
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.summaries.base import Summary
 from lossary.losses.facts import Floats
+from lossary.losses.stored import record
 
 
 def equal_edges(bins: int) -> Floats:
@@ -26,6 +27,7 @@ def bin_sums(probabilities: Floats, outcomes: Array, weights: Floats, edges: Flo
     return np.array([np.bincount(which, each, len(edges) + 1) for each in terms])
 
 
+@record
 class Reliability(Summary):
     """The `bin_sums` of the positive class or, among more than two, of the most probable one."""
 

@@ -10,6 +10,7 @@ from lossary.adapters.columns.weights import weighted_sum
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.summaries.base import Summary
 from lossary.losses.facts import Floats
+from lossary.losses.stored import record
 
 _NEAR = 0.04  # y/μ within this of 1
 _FAR = 1e13  # y/μ or μ/y beyond this
@@ -67,6 +68,7 @@ def _by_definition(y: Floats, mean: Floats, power: float) -> Floats:
     return np.maximum(y, 0) ** a / (a * b) - mixed / b + mean**a / a
 
 
+@record
 class NullDeviance(Summary):
     """The deviance of the targets from their mean.
 

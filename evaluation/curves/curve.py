@@ -9,6 +9,7 @@ from lossary.adapters.display.plots import Line, draw_lines
 from lossary.adapters.display.tables import cell_text
 from lossary.evaluation.tables.shown import Shown
 from lossary.losses.facts import Floats
+from lossary.losses.stored import public
 
 _POINTS_SHOWN = 11
 _CLASSES_SHOWN = 40
@@ -18,6 +19,7 @@ def the_class(label: Any) -> str:
     return "the positive class" if label is None else f"the class {label}"
 
 
+@public
 class Curve(Shown):
     """Points for the class `positive`, as arrays of one length. It unpacks into those arrays.
 
@@ -93,6 +95,7 @@ class Curve(Shown):
         return {"header": list(columns), "rows": rows, "title": self._title(), "notes": notes}
 
 
+@public
 class Curves(Shown, Mapping[Any, Curve]):
     """A mapping from each class to its curve against the rest."""
 

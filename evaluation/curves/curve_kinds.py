@@ -14,6 +14,7 @@ from lossary.catalog.summaries.reliability import bin_sums, equal_edges
 from lossary.evaluation.curves.curve import Curve, the_class
 from lossary.losses.errors import UndefinedMeasureWarning, warn
 from lossary.losses.facts import Floats
+from lossary.losses.stored import public
 
 _CHANCE = Line([0, 1], [0, 1], "chance", "baseline")
 
@@ -55,6 +56,7 @@ class OneClass(NamedTuple):
             return self.gap
 
 
+@public
 class RocCurve(Curve):
     """`fprs`, `tprs` and `thresholds`, from (0, 0) to (1, 1); `auc` is the area beneath."""
 
@@ -80,6 +82,7 @@ class RocCurve(Curve):
         return [_CHANCE]
 
 
+@public
 class PrCurve(Curve):
     """`recalls`, `precisions` and `thresholds`; `average_precision` sums its steps."""
 
@@ -106,6 +109,7 @@ class PrCurve(Curve):
         return [Line([0, 1], [self._prevalence] * 2, "chance", "baseline", follows=shared)]
 
 
+@public
 class GainCurve(Curve):
     """`fractions` of all the weight, the `gains` or shares of positives in them, `thresholds`."""
 
@@ -129,6 +133,7 @@ class GainCurve(Curve):
         return [_CHANCE] if shared else [_CHANCE, perfect]
 
 
+@public
 class LiftCurve(Curve):
     """`fractions` of all the weight, `lifts`, which are gains over fractions, and `thresholds`."""
 
@@ -159,6 +164,7 @@ class LiftCurve(Curve):
         return [Line([0, 1], [1, 1], "chance", "baseline")]
 
 
+@public
 class CalibrationCurve(Curve):
     """For each bin with weight: the mean `predicted`, the `observed` frequency, its `weights`."""
 

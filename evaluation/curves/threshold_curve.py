@@ -13,8 +13,10 @@ from lossary.evaluation.curves.curve import Curve, the_class
 from lossary.evaluation.curves.curve_kinds import OneClass
 from lossary.evaluation.curves.sweep import sweep
 from lossary.losses.errors import InputError, UndefinedMeasureWarning, warn
+from lossary.losses.stored import public
 
 
+@public
 class ThresholdCurve(Curve):
     """The `values` of `measure` when scores at or above each of the `thresholds` are `positive`.
 

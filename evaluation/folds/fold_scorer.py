@@ -19,6 +19,7 @@ from lossary.catalog.scoring.tally import Outcome
 from lossary.evaluation.folds.response_methods import ResponseMethod
 from lossary.evaluation.folds.target import Target
 from lossary.losses.errors import InputError
+from lossary.losses.stored import record
 
 Predictions = Mapping[Operation, Array]
 Parameters = Mapping[str, Mapping[str, Any]]
@@ -27,6 +28,7 @@ Parameters = Mapping[str, Mapping[str, Any]]
 _TRIAL_ROWS = 32
 
 
+@record
 class FoldScorer(NamedTuple):
     """The measures, and the truth that they compare predictions with. It holds no features."""
 

@@ -9,10 +9,12 @@ from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.from_function import check_pos_label
 from lossary.catalog.scoring.options import Options
 from lossary.losses.errors import InputError
+from lossary.losses.stored import record
 
 _GIVES = {"predict": "label", "predict_proba": "probability", "decision_function": "score"}
 
 
+@record
 class ResponseMethod(NamedTuple):
     """One way of reading one operation's output. Its measures share a `Scoring`."""
 

@@ -22,6 +22,7 @@ from lossary.evaluation.folds.fold_scorer import FoldScorer, Parameters, Predict
 from lossary.evaluation.folds.setup import Setup
 from lossary.evaluation.resampling.sample import Fold
 from lossary.losses.errors import InputError, warn
+from lossary.losses.stored import record
 
 
 class Job(NamedTuple):
@@ -33,6 +34,7 @@ class Job(NamedTuple):
     score_train: bool = False
 
 
+@record
 class FoldResult(NamedTuple):
     fold: Fold
     predictions: Predictions

@@ -11,8 +11,10 @@ from lossary.adapters.columns.missing import missing_rows
 from lossary.adapters.columns.weights import checked_weights, class_factors
 from lossary.catalog.scoring.options import Options
 from lossary.losses.errors import InputError, warn
+from lossary.losses.stored import record
 
 
+@record
 class Target(NamedTuple):
     """Every array has an entry for each row of the data, and none is the caller's own."""
 

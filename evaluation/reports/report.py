@@ -10,13 +10,13 @@ from lossary.adapters.display.tables import progress
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.specs import resolve_all
 from lossary.catalog.score import Measures
-from lossary.catalog.scoring.columns import Roles
+from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.group_stream import GroupStream
 from lossary.catalog.scoring.groups import Key, Segments, segments_of, split, tallies_by
 from lossary.catalog.scoring.options import Options, split_options
 from lossary.catalog.scoring.scoring import Scoring, prepare
 from lossary.catalog.scoring.tally import Outcome, Tally, category_of
-from lossary.catalog.sources.base import Feed, feed_of
+from lossary.catalog.sources.base import DataSource, open_source
 from lossary.evaluation.reports.report_table import Report
 from lossary.evaluation.uncertainty.bootstrap import (
     Cell,
@@ -70,14 +70,14 @@ def report(
     plan = plan_for(ci, clusters, resamples, rng)
     measures, roles = (
         resolve_all(measure, parameters, chosen),
-        Roles(y_true, y_pred, weights, by, clusters),
+        Columns(y_true, y_pred, weights, by, clusters),
     )
     if data is not None or is_deferred(y_true):
-        return _of_feed(feed_of(roles, data, measures, chosen), plan)
+        return _of_feed(open_source(roles, data, measures, chosen), plan)
     return _in_memory(measures, roles, chosen, plan)
 
 
-def _of_feed(feed: Feed, plan: Plan | None) -> Report:
+def _of_feed(feed: DataSource, plan: Plan | None) -> Report:
     """Intervals need all the rows in memory. Without them, the rows are streamed."""
     if plan is None and not feed.in_memory:
         stream = feed.streamed(GroupStream)
@@ -88,7 +88,7 @@ def _of_feed(feed: Feed, plan: Plan | None) -> Report:
 
 
 def _in_memory(
-    measures: dict[str, Measure], roles: Roles, options: Options, plan: Plan | None
+    measures: dict[str, Measure], roles: Columns, options: Options, plan: Plan | None
 ) -> Report:
     scoring = prepare(measures, roles.y_true, roles.y_pred, roles.weights, options)
     beside = {"y_true": roles.y_true, "y_pred": roles.y_pred, "weights": roles.weights}

@@ -7,10 +7,12 @@ from lossary.catalog.measures.measure import Measure
 from lossary.evaluation.reports.report_plot import plot_report
 from lossary.evaluation.tables.table import Table
 from lossary.evaluation.uncertainty.interval import Interval
+from lossary.losses.stored import public
 
 _MOST_CAVEATS = 5
 
 
+@public
 class Report(Table):
     """A tidy table, with a line for each group, measure and, where asked for, class or target.
 

@@ -13,12 +13,14 @@ from lossary.adapters.columns.labels import Labels, encode
 from lossary.adapters.columns.missing import refuse_missing
 from lossary.evaluation.resampling.allocation import by_first_row, quantile_bins, stable_order
 from lossary.losses.errors import InputError, warn
+from lossary.losses.stored import record
 
 Seed = int | np.random.Generator | None
 
 _YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?(?!\d)")
 
 
+@record
 class Fold(NamedTuple):
     """`Fold(test, train)`. Folds that share one `pool` take memory only for their test rows."""
 

@@ -29,6 +29,7 @@ from lossary.evaluation.resampling.sample import (
     whole_number,
 )
 from lossary.losses.errors import InputError
+from lossary.losses.stored import public
 
 Shuffler = np.random.Generator | None
 
@@ -84,6 +85,7 @@ class Resampling:
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class Holdout(Resampling):
     """One fold, which trains on the first round(fraction_train · n) rows and tests on the rest.
@@ -112,6 +114,7 @@ class Holdout(Resampling):
         return [Fold(sample.rows[part == 1], sample.rows[part == 0])]
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class CV(Resampling):
     """Cross-validation: each of `nfolds` parts is tested once by a model trained on the others.
@@ -140,6 +143,7 @@ class CV(Resampling):
         return sample.folds(runs(np.bincount(units), ends)[units])
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class StratifiedCV(CV):
     """Cross-validation whose folds each hold the classes in their overall proportions.
@@ -162,6 +166,7 @@ class StratifiedCV(CV):
         return sample.folds(part)
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class TimeSeriesCV(Resampling):
     """Folds that train on the past and test on the next n // (nfolds + 1) rows.
@@ -198,6 +203,7 @@ class TimeSeriesCV(Resampling):
         ]
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class LeaveOneOut(Resampling):
     """One fold for each row, or with `groups` for each group.
@@ -217,6 +223,7 @@ class LeaveOneOut(Resampling):
         return len(self._folds(_every_row(groups, None, groups), None))
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class InSample(Resampling):
     """One fold that tests on the rows that it trains on. It shows fit, not generalisation.

@@ -7,7 +7,7 @@ from typing import Any
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import UNSEEN
 from lossary.catalog.score import as_asked
-from lossary.catalog.scoring.tally import Outcome, announced
+from lossary.catalog.scoring.tally import Outcome, warn_and_unwrap
 from lossary.evaluation.folds import combine, out_of_fold
 from lossary.evaluation.folds.run import FoldResult
 from lossary.evaluation.folds.setup import Setup
@@ -23,8 +23,10 @@ from lossary.evaluation.tables.shown import Shown
 from lossary.evaluation.tables.table import keys_among
 from lossary.evaluation.uncertainty import interval
 from lossary.losses.errors import InputError
+from lossary.losses.stored import public, record
 
 
+@public
 class Evaluation(Shown):
     """How a model did on its test folds. Every mapping is keyed by the measures as given.
 
@@ -70,7 +72,7 @@ class Evaluation(Shown):
     @cached_property
     def pooled(self) -> dict[str, Any]:
         """Each measure on all out-of-fold predictions at once, averaged over any repeats."""
-        return announced(self._pooled)
+        return warn_and_unwrap(self._pooled)
 
     @cached_property
     def per_observation(self) -> dict[str, list[Any] | None]:
@@ -122,7 +124,9 @@ class Evaluation(Shown):
         shared = [key for key in self.measurement if key in other.measurement]
         if not shared:
             raise InputError("The evaluations share no measure. Ask for the same ones in both.")
-        found = interval.announced(compare_folds(self, other, keys_among(shared, measure), level))
+        found = interval.warn_and_unwrap(
+            compare_folds(self, other, keys_among(shared, measure), level)
+        )
         return found if measure is None else as_asked(measure, found)
 
     def by(
@@ -182,6 +186,7 @@ class Evaluation(Shown):
         return {"header": [*rows[0]], "rows": cells, "title": title, "notes": notes}
 
 
+@record
 class _Pairs(Sequence[tuple[Array, Array]]):
     """Each fold's training and test rows, made when they are asked for."""
 

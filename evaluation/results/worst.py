@@ -14,8 +14,10 @@ from lossary.evaluation.resampling.sample import whole_number
 from lossary.evaluation.tables.table import Table
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
+from lossary.losses.stored import public
 
 
+@public
 class WorstRows(Table):
     """A line for each row, the worst first, with its `value` of the `measure`.
 

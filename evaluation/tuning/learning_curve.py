@@ -28,10 +28,12 @@ from lossary.evaluation.tuning.trials import (
     warn_of_faults,
 )
 from lossary.losses.errors import InputError
+from lossary.losses.stored import public
 
 _MOST_SEEDS_NAMED = 8
 
 
+@public
 class LearningCurve(Table):
     """The result of `learning_curve`, and a table with a line for each value and seed.
 

@@ -11,6 +11,7 @@ import numpy as np
 from lossary.adapters.columns.arrays import is_number
 from lossary.adapters.models.hyperparameters import holds_floats
 from lossary.losses.errors import InputError
+from lossary.losses.stored import public
 
 _LARGEST_WHOLE = 2**53
 
@@ -20,6 +21,7 @@ def identity(value: Any) -> str | int:
     return repr(value) if isinstance(value, Real | str) else id(value)
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class Range:
     """A hyperparameter from `lower` to `upper`, both included, or from a list of `values`.

@@ -9,6 +9,7 @@ from typing import Any
 from lossary.evaluation.resampling.sample import Seed, generator_of, whole_number
 from lossary.evaluation.tuning.range import Range, identity
 from lossary.losses.errors import InputError
+from lossary.losses.stored import public
 
 MOST_CANDIDATES = 10_000
 
@@ -36,6 +37,7 @@ def ranges_of(given: Any, model: Any) -> list[Range]:
     return [each._fitted_to(model) for each in ranges]
 
 
+@public
 @dataclass(frozen=True)
 class Grid:
     """Every combination of `resolution` evenly spaced values from each range, up to 10,000.
@@ -62,6 +64,7 @@ class Grid:
         return [dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values())]
 
 
+@public
 @dataclass(frozen=True)
 class RandomSearch:
     """`n` combinations, up to 10,000, with each value drawn uniformly on its range's scale.

@@ -24,8 +24,10 @@ from lossary.evaluation.tuning.trials import (
     warn_of_faults,
 )
 from lossary.losses.errors import InputError
+from lossary.losses.stored import public
 
 
+@public
 class TrainingSizeCurve(Table):
     """The result of `training_size_curve`, and a table with a line for each size.
 

@@ -20,6 +20,7 @@ from lossary.evaluation.tuning.searches import Grid, RandomSearch, ranges_of
 from lossary.evaluation.tuning.trials import run_trials, settings_text, warn_of_faults
 from lossary.evaluation.tuning.tuning_history import TuningHistory
 from lossary.losses.errors import InputError
+from lossary.losses.stored import public
 
 
 def _if_the_model_has(method: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -28,6 +29,7 @@ def _if_the_model_has(method: str) -> Callable[[Callable[..., Any]], Callable[..
     )
 
 
+@public
 class TunedModel(BaseEstimator):  # type: ignore[misc]
     """A scikit-learn estimator that tries candidates on the same folds, and refits the best.
 

@@ -16,11 +16,13 @@ from lossary.evaluation.tuning.range import Range
 from lossary.evaluation.tuning.searches import Candidate
 from lossary.evaluation.tuning.trials import Trial, settings_text, value_text
 from lossary.losses.errors import InputError
+from lossary.losses.stored import public
 
 _OWN_COLUMNS = ("value", "standard_error", "per_fold", "chosen", "reason")
 _MOST_JOINED = 10
 
 
+@public
 class TuningHistory(Table):
     """The `history_` of a `TunedModel`: a line for each candidate, in the order tried.
 

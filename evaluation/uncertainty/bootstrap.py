@@ -15,7 +15,7 @@ from lossary.adapters.parallel.threads import map_threads
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.builtin import all_measures
 from lossary.catalog.registry.from_function import from_function
-from lossary.catalog.scoring.scoring import Part, Scoring
+from lossary.catalog.scoring.scoring import Scoring, TargetRows
 from lossary.catalog.scoring.tally import Outcome, finished
 from lossary.evaluation.resampling.allocation import by_first_row
 from lossary.evaluation.resampling.sample import generator_of
@@ -181,7 +181,7 @@ def _scorer(scoring: Scoring, units: Array) -> Callable[[Array], dict[Cell, Floa
 
 
 def _part_scorer(
-    part: Part, units: Array, undefined: float | None
+    part: TargetRows, units: Array, undefined: float | None
 ) -> Callable[[Array], dict[Cell, Floats]]:
     view, rows = part.view, part.rows.ready(screen=False)
     areas = {key: roc_areas(rows, units) for key in view.measures if _is_roc_area(part, key, rows)}
@@ -207,7 +207,7 @@ def _part_scorer(
     return values
 
 
-def _is_roc_area(part: Part, key: str, rows: Rows) -> bool:
+def _is_roc_area(part: TargetRows, key: str, rows: Rows) -> bool:
     return (
         part.view.measures[key] == all_measures()["auc"]
         and rows.classes.positive is not None

@@ -28,12 +28,14 @@ from lossary.evaluation.uncertainty.bootstrap import (
     units_of,
 )
 from lossary.evaluation.uncertainty.expansion import expansion_of
-from lossary.evaluation.uncertainty.interval import Interval, announced, limited
+from lossary.evaluation.uncertainty.interval import Interval, limited, warn_and_unwrap
 from lossary.evaluation.uncertainty.scarce_classes import scarce_classes
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
+from lossary.losses.stored import public
 
 
+@public
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
 class Comparison(Interval):
     """The difference `a` minus `b` as an interval, and the two-sided `p_value` of no difference."""
@@ -77,7 +79,7 @@ def compare(
         resolve_all(measure, parameters, chosen), y_true, (y_pred_a, y_pred_b), weights, chosen
     )
     plan = clustered(plan, clusters, pair[0], **beside)
-    return as_asked(measure, announced(comparisons_of(pair, plan)))
+    return as_asked(measure, warn_and_unwrap(comparisons_of(pair, plan)))
 
 
 def paired(

@@ -29,10 +29,12 @@ from lossary.evaluation.uncertainty.expansion import Expansion, expansion_of
 from lossary.evaluation.uncertainty.scarce_classes import scarce_classes
 from lossary.losses.errors import warn
 from lossary.losses.facts import Floats
+from lossary.losses.stored import public
 
 _ROUNDING = 1e-9
 
 
+@public
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
 class Interval:
     """A measure's `estimate`, between the confidence limits `low` and `high`."""
@@ -89,7 +91,7 @@ def interval(
     tally = scoring.tally()
     tally.check()
     found = intervals_of(scoring, cells_of(tally.outcomes(chosen)), plan)
-    return as_asked(measure, announced(found))
+    return as_asked(measure, warn_and_unwrap(found))
 
 
 def intervals_of(
@@ -180,7 +182,7 @@ def _unit(plan: Plan) -> str:
     return "row" if plan.clusters is None else "cluster"
 
 
-def announced(found: Mapping[Cell, Result]) -> dict[str, Any]:
+def warn_and_unwrap(found: Mapping[Cell, Result]) -> dict[str, Any]:
     """The results in the shape of `score`'s, with at most one warning for each measure."""
     results: dict[str, Any] = {}
     doubtful: dict[str, list[Result]] = {}

@@ -28,6 +28,7 @@ from lossary.integrations.boosting.objective import Objective
 from lossary.losses.base import Loss
 from lossary.losses.errors import InputError, warn
 from lossary.losses.facts import Floats
+from lossary.losses.stored import public
 
 
 def _classifies(booster: "Booster") -> bool:
@@ -38,6 +39,7 @@ def _has_probabilities(booster: "Booster") -> bool:
     return _classifies(booster) and Objective(booster.loss)._descent.has_link
 
 
+@public
 class Booster(BaseEstimator):  # type: ignore[misc]
     """A LightGBM or XGBoost estimator, trained on `loss`: a loss object, or its spec.
 

@@ -14,6 +14,7 @@ from lossary.losses.base import Loss
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
 from lossary.losses.stable import sigmoid
+from lossary.losses.stored import record
 
 _SAMPLE = 10_000
 _LEAST_CURVATURE = 1e-16
@@ -109,6 +110,7 @@ class Descent:
         raise NotImplementedError
 
 
+@record
 class _OnResidual(Descent):
     """Iteratively reweighted least squares: the curvature is L′(r)/r, or L″ if that is larger."""
 
@@ -138,6 +140,7 @@ class _OnResidual(Descent):
         return guesses, _typical(np.abs(y - np.median(guesses)), weights) / 16
 
 
+@record
 class _OnLog(Descent):
     """Newton's step, cut short where it would carry a row's log mean past its log target."""
 
@@ -158,6 +161,7 @@ class _OnLog(Descent):
         return np.log([mean]), 1.0
 
 
+@record
 class _OnMargin(Descent):
     """Newton's step for a smooth convex loss; otherwise one that moves a score by about 1."""
 
@@ -174,6 +178,7 @@ class _OnMargin(Descent):
         return np.zeros(1), 1.0
 
 
+@record
 class _OnLogOdds(_OnMargin):
     """A loss of a probability, followed through the sigmoid. A target t in [0, 1] is 2t − 1."""
 

@@ -14,11 +14,13 @@ from lossary.evaluation.folds.response_methods import ResponseMethod
 from lossary.integrations.boosting.objective import Objective, signs_of, weights_of
 from lossary.integrations.criterion import make_criterion
 from lossary.losses.errors import InputError, warn
+from lossary.losses.stored import public
 
 _XGBOOST_MAXIMIZES = ("auc", "pre", "map", "ndcg")
 _ZERO_ONE = Classes((0, 1), 1)
 
 
+@public
 class EvalMetric:
     """A measure for `feval=` in `lightgbm.train`, or `custom_metric=` in `xgboost.train`.
 

@@ -11,6 +11,7 @@ from lossary.integrations.boosting.eval_metric import EvalMetric
 from lossary.integrations.boosting.objective import Objective
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
+from lossary.losses.stored import record
 
 _LOSS = "the loss takes its place"
 _METRIC = "it would be computed on raw scores. Pass the Booster a metric="
@@ -27,6 +28,7 @@ class Data(NamedTuple):
     weights: Floats | None
 
 
+@record
 class Training(NamedTuple):
     """The callbacks of one fit. The trees start from 0, and `start` is added to their sum."""
 

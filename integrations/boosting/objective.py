@@ -15,10 +15,12 @@ from lossary.losses import L1DistLoss, L2DistLoss, LogitMarginLoss, Loss
 from lossary.losses.arguments import refuse
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
+from lossary.losses.stored import public
 
 _MEANS_OF = {"mse": L2DistLoss, "mae": L1DistLoss, "log_loss": LogitMarginLoss}
 
 
+@public
 class Objective:
     """A loss for `params["objective"]` in `lightgbm.train`, or `obj=` in `xgboost.train`.
 

@@ -11,11 +11,13 @@ from lossary.adapters.columns.labels import plain_label
 from lossary.catalog.measures.classification.class_order import warn_if_alphabetical
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
+from lossary.losses.stored import record
 
 _BY_NAME = "Pass classes= in the order of its rows, or name them: {truth: {prediction: cost}}."
 _MOST_SHOWN = 50
 
 
+@record
 class CostMatrix:
     """Rows are the truth and columns the prediction, both in the order of `names` if it has any."""
 

@@ -15,6 +15,7 @@ from lossary.catalog.summaries.base import Moments, StoredRows, Sum, Summary, su
 from lossary.catalog.summaries.quantiles import weighted_quantile
 from lossary.losses.facts import UNIT, About, Floats
 from lossary.losses.sources import KOENKER
+from lossary.losses.stored import record
 
 CONSTANT = "y_true is constant"
 
@@ -34,6 +35,7 @@ def centred(rows: Rows) -> tuple[Floats, float]:
     return shifted, weighted_sum(shifted, rows.weights) / rows.total
 
 
+@record
 class Variation(Summary):
     """Σw(y - mean)² alone, for a third of the work of `Moments`."""
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from lossary.catalog.registry.elsewhere.calls import call_text, split_call
 from lossary.losses.errors import InputError
+from lossary.losses.stored import public
 
 WEIGHTS = {
     "same": "",
@@ -32,6 +33,7 @@ TERMS = {"log_factorial": "+ mean(ln y!)", "minus_entropy": "− mean(entropy of
 _CLASSES = {"any": "", "two": "for two classes", "more": "for more than two classes"}
 
 
+@public
 @dataclass(frozen=True, kw_only=True)
 class ForeignName:
     """A name in another library: its number is ``sign * factor * ours**power + offset``.
