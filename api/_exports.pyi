@@ -2,7 +2,6 @@
 # imports each name on its first use.
 
 from . import adapters as adapters, losses as losses
-from .adapters.parallel.threads import set_threads as set_threads
 from .catalog.accumulator import Accumulator as Accumulator
 from .catalog.confusion_matrix import (
     ConfusionMatrix as ConfusionMatrix,
@@ -185,3 +184,4 @@ from .losses.errors import (
     LossaryWarning as LossaryWarning,
     UndefinedMeasureWarning as UndefinedMeasureWarning,
 )
+from .losses.threads import set_threads as set_threads

@@ -42,6 +42,8 @@ def scorer(measure: Measures, *, operation: Operation | None = None, **options: 
 
 @public
 class Scorer:
+    """A measure as scikit-learn's `scoring=` takes it. Make one with `scorer`."""
+
     def __init__(self, criterion: Criterion, operation: Operation | None) -> None:
         self._criterion, self._operation = criterion, operation
         self._weights_from: bool | str | None = True

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array, as_array, is_missing, library
-from lossary.adapters.parallel.threads import map_blocks
 from lossary.losses.errors import InputError
 from lossary.losses.stored import record
+from lossary.losses.threads import map_blocks
 
 MAX_CLASSES = 10_000
 

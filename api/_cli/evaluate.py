@@ -10,10 +10,10 @@ from lossary._cli.flags import advice_as_flags, class_weights_of
 from lossary._cli.inputs import AS_SAVED, FileName, Reading, Several, Specs, Switch, opened
 from lossary._cli.model import Prepared, as_frame, load_model, prepared, refuse_infinite
 from lossary._cli.output import choose_format, print_rows
+from lossary.adapters.cluster import connected
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.files.reader import Files
 from lossary.adapters.models.estimators import Operation, model_kind
-from lossary.adapters.parallel.cluster import connected
 from lossary.catalog.registry.specs import resolve_all
 from lossary.evaluation.resampling.sample import whole_number
 from lossary.evaluation.resampling.strategies import (

@@ -14,13 +14,13 @@ from lossary._cli.inputs import AS_SAVED, FileName, Reading, Several, Specs, Swi
 from lossary._cli.output import choose_format, print_rows
 from lossary._cli.requirements import Requirement, requirement
 from lossary._cli.score_lines import Scored, as_table, assumed, group_names, scored
+from lossary.adapters.cluster import connected
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.display.tables import plain
 from lossary.adapters.files.column_names import matches
 from lossary.adapters.files.joined import Joined
 from lossary.adapters.files.read_options import ReadOptions
 from lossary.adapters.files.source import Source
-from lossary.adapters.parallel.cluster import connected
 from lossary.catalog.kinds.rows import Prediction
 from lossary.catalog.registry.specs import resolve, resolve_all
 from lossary.catalog.scoring.columns import Columns

@@ -10,7 +10,6 @@ from lossary.adapters.columns.arrays import Array, check_indexes
 from lossary.adapters.columns.labels import Labels
 from lossary.adapters.columns.missing import missing_rows
 from lossary.adapters.columns.weights import check_weights, weight_column
-from lossary.adapters.parallel.threads import BLOCK, map_blocks
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.from_function import NoRowValues
@@ -21,6 +20,7 @@ from lossary.catalog.scoring.views import View, views_of
 from lossary.catalog.summaries.base import Sum, Summary
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
+from lossary.losses.threads import BLOCK, map_blocks
 
 
 class TargetRows(NamedTuple):

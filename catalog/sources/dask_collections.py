@@ -9,13 +9,13 @@ import dask
 from dask.base import unpack_collections
 
 from lossary.adapters.columns.arrays import is_deferred, library
-from lossary.adapters.parallel.threads import one_thread
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.options import Options
 from lossary.catalog.scoring.stream import Stream
 from lossary.catalog.sources.base import ONE_FRAME, DataSource
 from lossary.losses.errors import InputError
+from lossary.losses.threads import one_thread
 
 _MERGED_AT_ONCE = 8
 

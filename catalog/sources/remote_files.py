@@ -9,10 +9,10 @@ from lossary.adapters.display.tables import progress
 from lossary.adapters.files.cell_labels import LateText
 from lossary.adapters.files.reader import Files, Share, open_share
 from lossary.adapters.files.source import NoRows
-from lossary.adapters.parallel.threads import one_thread
 from lossary.catalog.scoring.group_stream import GroupStream
 from lossary.catalog.sources.files import FileSource, Layout
 from lossary.losses.errors import InputError, LossaryWarning, warn
+from lossary.losses.threads import one_thread
 
 _RECORDING = threading.Lock()  # warnings are caught for a whole process, not for a thread
 

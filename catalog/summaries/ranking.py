@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
-from lossary.adapters.parallel.threads import BLOCK, map_blocks
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.summaries.base import StoredRows
 from lossary.catalog.summaries.sorting import sorted_with
 from lossary.losses.facts import Floats
 from lossary.losses.stored import record
+from lossary.losses.threads import BLOCK, map_blocks
 
 
 class Steps(NamedTuple):

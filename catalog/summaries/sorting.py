@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
-from lossary.adapters.parallel.threads import BLOCK, map_blocks, map_threads
 from lossary.losses.facts import Floats
+from lossary.losses.threads import BLOCK, map_blocks, map_threads
 
 _PACKED_FROM = 2048
 _SHARED_FROM = 1 << 19

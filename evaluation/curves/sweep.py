@@ -3,7 +3,6 @@
 import numpy as np
 
 from lossary.adapters.columns.classes import Classes
-from lossary.adapters.parallel.threads import BLOCK
 from lossary.catalog.kinds.rows import Reading, Rows
 from lossary.catalog.measures.classification.against_rest import over
 from lossary.catalog.measures.classification.rank_areas import below
@@ -15,6 +14,7 @@ from lossary.catalog.summaries.confusion import Confusion, Counts
 from lossary.catalog.summaries.ranking import Steps
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
+from lossary.losses.threads import BLOCK
 
 
 class _Tables(Confusion):

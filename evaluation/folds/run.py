@@ -10,19 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lossary.adapters.cluster import shipped
 from lossary.adapters.columns.arrays import Array, check_length
 from lossary.adapters.columns.classes import Classes, format_labels
 from lossary.adapters.display.tables import progress
 from lossary.adapters.models.estimators import Context, Operation, fitted, model_rows, predicted
 from lossary.adapters.models.features import take_rows
-from lossary.adapters.parallel.cluster import shipped
-from lossary.adapters.parallel.threads import one_thread
 from lossary.catalog.scoring.tally import Outcome
 from lossary.evaluation.folds.fold_scorer import FoldScorer, Parameters, Predictions
 from lossary.evaluation.folds.setup import Setup
 from lossary.evaluation.resampling.sample import Fold
 from lossary.losses.errors import InputError, warn
 from lossary.losses.stored import record
+from lossary.losses.threads import one_thread
 
 
 class Job(NamedTuple):

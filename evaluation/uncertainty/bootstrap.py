@@ -11,7 +11,6 @@ from lossary.adapters.columns.arrays import Array, check_indexes, check_length
 from lossary.adapters.columns.labels import encode
 from lossary.adapters.columns.missing import refuse_missing
 from lossary.adapters.display.tables import progress
-from lossary.adapters.parallel.threads import map_threads
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.builtin import all_measures
 from lossary.catalog.registry.from_function import from_function
@@ -23,6 +22,7 @@ from lossary.evaluation.uncertainty.draws import draw_counts
 from lossary.evaluation.uncertainty.redrawn import redraw_of, roc_areas
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
+from lossary.losses.threads import map_threads
 
 MAX_RESAMPLES = 1_000_000
 MAX_VALUES = 1_000_000_000

@@ -1,1 +1,0 @@
-"""Threads for blocks of rows, and the connection to a Dask cluster."""
