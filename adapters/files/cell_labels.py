@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 
 from lossary.adapters.files.cell_numbers import NO_NUMBER, Where, quoted
-from lossary.losses.errors import InputError, warn
+from lossary.adapters.files.read_options import FileOption
+from lossary.losses.errors import InputError, Message, Option, warn
 
 Label = bool | int | float | str
 T = TypeVar("T")
@@ -86,7 +87,9 @@ class LabelPool:
             if self._as_text and (own := self._texts[self._codes[text]]) != other._texts[code]:
                 raise InputError(
                     f"{place}: {quoted(text)} is spelt {quoted(own)} in another part. Spell them "
-                    "alike, or score the parts without --scheduler."
+                    "alike, or score the parts without ",
+                    Option("scheduler"),
+                    ".",
                 )
 
     def _turn_to_text(self) -> None:
@@ -120,8 +123,9 @@ class LabelPool:
                 way = "letter case or stray marks" if number is None else "how it is written"
                 raise InputError(
                     f"{place}: {quoted(text)} differs only in {way} from "
-                    f"{quoted(other)} ({other_place}). Spell them alike, or pass --exact-labels to "
-                    "keep them apart."
+                    f"{quoted(other)} ({other_place}). Spell them alike, or pass ",
+                    FileOption("exact_labels", True),
+                    " to keep them apart.",
                 )
             return code
         if len(self._values) == self._limit:
@@ -132,10 +136,13 @@ class LabelPool:
         if isinstance(value, str):
             self._turn_to_text()
         if text.casefold() in _LOOKS_MISSING:
-            shown = text if text.isalpha() else f"'{text}'"
             warn(
-                f"{place}: {text!r} is read as a label like any other. If it marks a missing "
-                f"value, pass --na-values {shown}."
+                Message(
+                    f"{place}: {text!r} is read as a label like any other. If it marks a missing "
+                    "value, pass ",
+                    FileOption("na_values", text),
+                    ".",
+                )
             )
         self._alike[key] = len(self._values), text, place
         self._values.append(value)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lossary.losses.errors import InputError
+from lossary.adapters.files.read_options import FileOption
+from lossary.losses.errors import InputError, Message
 
 Where = Callable[[str, int], str]
 """From a column and a row to the words that place that cell in its file."""
@@ -21,14 +22,14 @@ _SURE_POINT = r"^[+-]?0?\.|\.(\d{0,2}|\d{4,})$"  # it cannot be grouping thousan
 _WORD = {".": "point", ",": "comma"}
 
 
-class Readings(NamedTuple):
+class ParsedNumbers(NamedTuple):
     """A column of text read both ways. A cell that is no number one way is null there."""
 
     text: pl.Series
     by_mark: dict[str, pl.Series]
 
     @classmethod
-    def of(cls, text: pl.Series) -> "Readings":
+    def of(cls, text: pl.Series) -> "ParsedNumbers":
         text = text.set(text.str.to_lowercase().is_in(NO_NUMBER).fill_null(False), None)
         signed = text.str.replace_all("−", "-", literal=True)
         return cls(text, {mark: _read_grouped(signed, mark) for mark in _OTHER})
@@ -63,7 +64,7 @@ class NumberReader:
             if (quick := self._quickly(name, cells)) is not None:
                 numbers[name] = quick
             else:
-                unsettled[name] = Readings.of(cells.cast(pl.String))
+                unsettled[name] = ParsedNumbers.of(cells.cast(pl.String))
                 self._learn(name, unsettled[name], where)
         for name, readings in unsettled.items():
             numbers[name] = self._settle(name, readings, where)
@@ -84,15 +85,19 @@ class NumberReader:
             self._marks[name] = "."
         return numbers
 
-    def _learn(self, name: str, readings: Readings, where: Where) -> None:
+    def _learn(self, name: str, readings: ParsedNumbers, where: Where) -> None:
         def refuse(rows: pl.Series, cause: str) -> None:
             if rows.any():
                 row = rows.arg_true()[0]
-                raise InputError(f"{where(name, row)}: {quoted(readings.text[row])} {cause}")
+                raise InputError(f"{where(name, row)}: {quoted(readings.text[row])} ", cause)
 
         refuse(
             readings.unreadable(),
-            "is not a number. Correct it, or pass it to --na-values if it marks a missing value.",
+            Message(
+                "is not a number. Correct it, or pass it to ",
+                FileOption("na_values"),
+                " if it marks a missing value.",
+            ),
         )
         shown = {mark: readings.only(mark) for mark in _OTHER}
         firsts = {mark: rows.arg_true()[0] for mark, rows in shown.items() if rows.any()}
@@ -101,12 +106,17 @@ class NumberReader:
         )
         if mark:
             self._marks[name] = mark
-            cause = "--decimal asks for" if self._given else "the cells above it have"
-            refuse(shown[_OTHER[mark]], f"does not fit the decimal {_WORD[mark]} that {cause}.")
+            cause = (
+                FileOption("decimal") + " asks for" if self._given else "the cells above it have"
+            )
+            refuse(
+                shown[_OTHER[mark]],
+                Message(f"does not fit the decimal {_WORD[mark]} that ", cause, "."),
+            )
             if readings.text.filter(shown[mark]).str.contains(_OTHER[mark], literal=True).any():
                 self._grouped.add(name)
 
-    def _settle(self, name: str, readings: Readings, where: Where) -> pl.Series:
+    def _settle(self, name: str, readings: ParsedNumbers, where: Where) -> pl.Series:
         marks = set(self._marks.values())
         mark = self._marks.get(name) or (marks.pop() if len(marks) == 1 else self._usual)
         doubtful = (readings.by_mark["."] != readings.by_mark[","]).fill_null(False)
@@ -117,8 +127,11 @@ class NumberReader:
             row = doubtful.arg_true()[0]
             point, comma = (readings.by_mark[each][row] for each in ".,")
             raise InputError(
-                f"{where(name, row)}: {readings.text[row]!r} is ambiguous. Pass --decimal . to "
-                f"read it as {point:g}, or --decimal , to read it as {comma:g}."
+                f"{where(name, row)}: {readings.text[row]!r} is ambiguous. Pass ",
+                FileOption("decimal", "."),
+                f" to read it as {point:g}, or ",
+                FileOption("decimal", ","),
+                f" to read it as {comma:g}.",
             )
         return readings.by_mark[mark or "."]
 

@@ -23,7 +23,7 @@ class Record(NamedTuple):
     cells: list[str]
 
 
-class Layout(NamedTuple):
+class Dialect(NamedTuple):
     separator: str
     header: Record
     body: list[Record]
@@ -52,7 +52,7 @@ def records(lines: Iterable[str], separator: str, first: int) -> Iterator[Record
         line = following
 
 
-def find_layout(lines: list[str], options: ReadOptions) -> Layout | None:
+def sniff_dialect(lines: list[str], options: ReadOptions) -> Dialect | None:
     """The layout that fits the first lines best; None if they hold no row."""
     first = options.header_line or 1
     layouts = []
@@ -63,14 +63,14 @@ def find_layout(lines: list[str], options: ReadOptions) -> Layout | None:
             rows.extend(islice((row for row in every if any(row.cells)), _SAMPLE_ROWS))
         if rows:
             at = 0 if options.header_line else _header_index(rows)
-            layouts.append(Layout(separator, rows[at], rows[at + 1 :]))
+            layouts.append(Dialect(separator, rows[at], rows[at + 1 :]))
     best = max(layouts, key=_fit, default=None)
     if best and len(best.header.cells) == 1 and not options.separator:
         return best._replace(separator=",")
     return best
 
 
-def _fit(layout: Layout) -> tuple[bool, bool, float, int]:
+def _fit(layout: Dialect) -> tuple[bool, bool, float, int]:
     header, body = layout.header, layout.body
     agreeing = sum(len(row.cells) == len(header.cells) for row in body) / max(len(body), 1)
     return _filled(header) > 1, not _has_number(header), agreeing, -header.line

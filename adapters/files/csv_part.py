@@ -14,9 +14,16 @@ from itertools import chain
 
 import polars as pl
 
-from lossary.adapters.files.csv_layout import Record, find_layout, records
-from lossary.adapters.files.parts import BLOCK_CHARACTERS, Block, File, Text, numbered, text_frame
-from lossary.adapters.files.read_options import ReadOptions
+from lossary.adapters.files.csv_layout import Record, records, sniff_dialect
+from lossary.adapters.files.parts import (
+    BLOCK_CHARACTERS,
+    Block,
+    RawFile,
+    Text,
+    numbered,
+    text_frame,
+)
+from lossary.adapters.files.read_options import FileOption, ReadOptions
 from lossary.losses.errors import InputError, warn
 
 _HEAD_CHARACTERS = 1 << 17
@@ -27,11 +34,11 @@ _TOTAL = re.compile(r"\W*((grand )?totals?|sum|average|mean)\W*", re.IGNORECASE)
 class CsvPart:
     unit = "line"
 
-    def __init__(self, file: File, options: ReadOptions) -> None:
+    def __init__(self, file: RawFile, options: ReadOptions) -> None:
         self.file, self._encoding = file, options.encoding
         with file.text(self._encoding) as text:
             head = text.read(_HEAD_CHARACTERS).decode()
-        layout = find_layout(io.StringIO(head).readlines(), options)
+        layout = sniff_dialect(io.StringIO(head).readlines(), options)
         if layout is None:
             cause = "its quotes do not pair up" if '"' in head else "there are no column names"
             raise InputError(f"{file.name}, line {options.header_line or 1}: {cause}.")
@@ -127,14 +134,16 @@ class CsvPart:
         where = f"{self.file.name}, line {self._header.line}"
         if any("\0" in name for name in self.columns):
             raise InputError(
-                f"{where}: this is not {self._encoding} text. Name its encoding, such as "
-                "--encoding utf-16-le."
+                f"{where}: this is not {self._encoding} text. Name its encoding, such as ",
+                FileOption("encoding", "utf-16-le"),
+                ".",
             )
         [(name, count)] = Counter(self.columns).most_common(1)
         if count > 1:
             raise InputError(
-                f"{where}: {count} columns are named {name!r}. Give each its own name, or pass "
-                "--header-line if the names are on another line."
+                f"{where}: {count} columns are named {name!r}. Give each its own name, or pass ",
+                FileOption("header_line"),
+                " if the names are on another line.",
             )
 
     def _refuse_ragged(self, row: Record) -> None:

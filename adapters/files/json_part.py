@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from lossary.adapters.files.parts import BLOCK_CHARACTERS, Block, File, numbered, text_frame
+from lossary.adapters.files.parts import BLOCK_CHARACTERS, Block, RawFile, numbered, text_frame
 from lossary.adapters.files.read_options import ReadOptions
 from lossary.losses.errors import InputError
 
@@ -19,7 +19,7 @@ class JsonPart:
     unit = "line"
     usual_decimal: str | None = "."
 
-    def __init__(self, file: File, options: ReadOptions) -> None:
+    def __init__(self, file: RawFile, options: ReadOptions) -> None:
         self.file, self._encoding = file, options.encoding
         with file.text(self._encoding) as text:
             records = self._records(text.read(_KEY_CHARACTERS), 1)

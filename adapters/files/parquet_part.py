@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import polars as pl
 
-from lossary.adapters.files.parts import Block, File, numbered
+from lossary.adapters.files.parts import Block, RawFile, numbered
 from lossary.losses.errors import InputError
 
 BLOCK_CELLS = 1 << 21
@@ -16,7 +16,7 @@ class ParquetPart:
     unit = "row"
     usual_decimal: str | None = "."
 
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: RawFile) -> None:
         self.file = file
         with self._readable():
             self._scan = pl.scan_parquet(file.path.resolve(), glob=False, hive_partitioning=False)

@@ -15,12 +15,13 @@ from typing import IO, NamedTuple, Protocol
 
 import polars as pl
 
+from lossary.adapters.files.read_options import FileOption
 from lossary.losses.errors import InputError
 
 BLOCK_CHARACTERS = 1 << 22
 
 
-class File:
+class RawFile:
     """A file that can be read more than once: standard input or a pipe is first copied to disk."""
 
     def __init__(self, path: str) -> None:
@@ -50,7 +51,9 @@ class File:
                 raise InputError(f"{self.name} is damaged or cut short: {error}.") from None
             except UnicodeError as error:
                 raise InputError(
-                    f"{self.name} is not {encoding} text ({error}). Name its own with --encoding."
+                    f"{self.name} is not {encoding} text ({error}). Name its own with ",
+                    FileOption("encoding"),
+                    ".",
                 ) from None
 
 
@@ -74,7 +77,9 @@ class Text:
             line = self.line + error.object.count("\n", 0, error.start)
             raise InputError(
                 f"{self._name}, line {line}: this is not {self._decoded.encoding} text. Save the "
-                "file as UTF-8, or name its encoding, such as --encoding cp1252 or utf-16."
+                "file as UTF-8, or name its encoding, such as ",
+                FileOption("encoding", "cp1252"),
+                " or utf-16.",
             ) from None
         self.line += data.count(b"\n")
         return data
@@ -93,10 +98,10 @@ class Block(NamedTuple):
     size: float
 
 
-class Part(Protocol):
+class TableFile(Protocol):
     """One file of a source."""
 
-    file: File
+    file: RawFile
     columns: list[str]
     unit: str
     """What `Block.lines` counts: "line" or "row"."""

@@ -1,9 +1,19 @@
 """How to read a file. Commands show these fields as flags."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Literal
 
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Option
+
+
+class FileOption(Option):
+    """An option for reading a file, in a message. Python passes it to `File`."""
+
+    @staticmethod
+    def _python(name: str, shown: str) -> str:
+        return f"lo.File(..., {name}={shown or '...'})"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,13 +49,26 @@ class ReadOptions:
     def __post_init__(self) -> None:
         try:
             "".encode(self.encoding)
-        except LookupError:
+        except (LookupError, TypeError):
             raise InputError(
-                f"--encoding {self.encoding!r} is not a text encoding. Try utf-8, cp1252 or utf-16."
+                FileOption("encoding", self.encoding),
+                " is not a text encoding. Try utf-8, cp1252 or utf-16.",
             ) from None
+        marks: object = self.na_values
+        several = marks if isinstance(marks, Iterable) and not isinstance(marks, str) else [marks]
+        object.__setattr__(self, "na_values", tuple(map(str, several)))
         if self.separator in ("tab", r"\t"):
             object.__setattr__(self, "separator", "\t")
-        if (mark := self.separator) is not None and (len(mark.encode()) != 1 or mark in '"\r\n'):
-            raise InputError(f"--separator takes one character, such as ';', or tab; not {mark!r}.")
-        if self.header_line is not None and self.header_line < 1:
-            raise InputError(f"--header-line counts from 1, so it cannot be {self.header_line}.")
+        mark = self.separator
+        if mark is not None and (len(str(mark).encode()) != 1 or str(mark) in '"\r\n'):
+            self._refuse("separator", "one character, such as ';', or tab")
+        if self.missing not in ("error", "drop"):
+            self._refuse("missing", "'error' or 'drop'")
+        if self.decimal not in (None, ".", ","):
+            self._refuse("decimal", "'.' or ','")
+        line = self.header_line
+        if line is not None and not (isinstance(line, Integral) and line >= 1):
+            self._refuse("header_line", "a whole number, counted from 1")
+
+    def _refuse(self, name: str, allowed: str) -> None:
+        raise InputError(Option(name), f" takes {allowed}; not {getattr(self, name)!r}.")

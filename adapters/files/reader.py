@@ -12,23 +12,32 @@ import polars as pl
 
 from lossary.adapters.display.tables import progress
 from lossary.adapters.files.cell_labels import LabelPool
-from lossary.adapters.files.cell_numbers import CODE, NumberReader, Readings, quoted
+from lossary.adapters.files.cell_numbers import CODE, NumberReader, ParsedNumbers, quoted
 from lossary.adapters.files.column_names import align, resolve
 from lossary.adapters.files.csv_part import CsvPart
+from lossary.adapters.files.file import File, FilePath, as_file
 from lossary.adapters.files.json_part import JsonPart
 from lossary.adapters.files.parquet_part import ParquetPart
-from lossary.adapters.files.parts import Block, File, Part
-from lossary.adapters.files.read_options import ReadOptions
+from lossary.adapters.files.parts import Block, RawFile, TableFile
+from lossary.adapters.files.read_options import FileOption, ReadOptions
 from lossary.adapters.files.source import Batch, Chunk, Field, Side, Source, concatenated
-from lossary.losses.errors import InputError, warn
+from lossary.losses.errors import InputError, Message, Option, warn
 
-Name = str | os.PathLike[str]
+Name = FilePath
 
 _SAMPLE_ROWS = 20_000
 _AMOUNT = r"^[-−(]?\p{Sc}? ?[-−]?\d[\d.,]*(\s?[%\p{Sc}]|\s[\p{L}°/²³]{1,4})?[-)]?$"  # $5, 12%, 3 kg
 
 
-def open_source(paths: Name | Sequence[Name], options: ReadOptions | None = None) -> "Files":
+def open_data(data: FilePath | File, *, drop_missing: bool = False) -> "Files":
+    """Open what ``data=`` names."""
+    file = as_file(data, drop_missing=drop_missing)
+    return open_source(file.path, file)
+
+
+def open_source(
+    paths: FilePath | Sequence[FilePath], options: ReadOptions | None = None
+) -> "Files":
     """Open a file, ``-`` for standard input, or the parts that a glob or a list names."""
     options = options or ReadOptions()
     names = [
@@ -41,7 +50,7 @@ def open_source(paths: Name | Sequence[Name], options: ReadOptions | None = None
         raise InputError(
             f"A file is named twice by {', '.join(names)}; its rows would count twice."
         )
-    parts = [_open_part(File(path), options) for path in found]
+    parts = [_open_part(RawFile(path), options) for path in found]
     shown = ", ".join(names) if len(names) < 4 else f"{names[0]} and {len(names) - 1:,} more"
     return Files(parts[0].file.name if len(parts) == 1 else shown, parts, options)
 
@@ -77,7 +86,7 @@ def _expand(name: str) -> list[str]:
     )
 
 
-def _open_part(file: File, options: ReadOptions) -> Part:
+def _open_part(file: RawFile, options: ReadOptions) -> TableFile:
     if file.magic == b"PAR1":
         return ParquetPart(file)
     if file.magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
@@ -95,7 +104,7 @@ def _open_part(file: File, options: ReadOptions) -> Part:
 class _Cells(NamedTuple):
     """A block under the source's column names, with text stripped and missing cells null."""
 
-    part: Part
+    part: TableFile
     columns: dict[str, pl.Series]
     lines: pl.Series
 
@@ -106,7 +115,7 @@ class _Cells(NamedTuple):
 class Files(Source):
     """One or more files with the same columns, read as one table."""
 
-    def __init__(self, name: str, parts: Sequence[Part], options: ReadOptions) -> None:
+    def __init__(self, name: str, parts: Sequence[TableFile], options: ReadOptions) -> None:
         first = parts[0]
         super().__init__(name, first.columns, options)
         self._parts = [
@@ -170,7 +179,7 @@ class Files(Source):
         return self._converted(self._cells(columns), fields, classes)
 
     def _cells(self, columns: Sequence[str], *, whole: bool = False) -> Iterator[_Cells]:
-        def blocks() -> Iterator[tuple[Part, Block]]:
+        def blocks() -> Iterator[tuple[TableFile, Block]]:
             for part, own in self._parts:
                 for block in part.blocks([own[name] for name in columns]):
                     yield part, block
@@ -232,10 +241,16 @@ class Files(Source):
         if gaps:
             row, name, kind = min(gaps)
             cell = block.columns[name][row]
-            advice = "" if kind == "id" else ", or pass --missing drop to leave out such rows"
+            advice = (
+                ""
+                if kind == "id"
+                else Message(", or pass ", Option("missing", "drop"), " to leave out such rows")
+            )
             raise InputError(
                 f"{block.where(name, row)}: the value is missing"
-                f"{'' if cell is None else f' ({cell})'}. Fill it in{advice}."
+                f"{'' if cell is None else f' ({cell})'}. Fill it in",
+                advice,
+                ".",
             )
 
     def _first_numbers(self, name: str) -> pl.Series | None:
@@ -244,7 +259,7 @@ class Files(Source):
             cells = block.columns[name].drop_nulls().head(_SAMPLE_ROWS)
             if cells.dtype.is_numeric() and len(cells):
                 return cells.cast(pl.Float64).drop_nans()
-            readings = Readings.of(cells.cast(pl.String).unique())
+            readings = ParsedNumbers.of(cells.cast(pl.String).unique())
             if count := readings.text.count():
                 if readings.words().sum() > count / 10:
                     return None
@@ -264,13 +279,15 @@ class Files(Source):
             )
 
 
-def _one_for_each_part(blocks: Iterable[tuple[Part, Block]]) -> Iterator[tuple[Part, Block]]:
+def _one_for_each_part(
+    blocks: Iterable[tuple[TableFile, Block]],
+) -> Iterator[tuple[TableFile, Block]]:
     for part, group in groupby(blocks, key=lambda each: each[0]):
         cells, lines, sizes = zip(*(block for _, block in group), strict=True)
         yield part, Block(pl.concat(cells, rechunk=True), pl.concat(lines), sum(sizes))
 
 
-def _chunk(values: dict[Field, pl.Series], part: Part, lines: pl.Series) -> Chunk:
+def _chunk(values: dict[Field, pl.Series], part: TableFile, lines: pl.Series) -> Chunk:
     return Chunk(values, lambda row: f"{part.file.name}, {part.unit} {lines[row]}")
 
 
@@ -293,7 +310,7 @@ def _all_numbers(name: str, blocks: Sequence[_Cells]) -> bool:
         ):
             numbers += cells.count()
             continue
-        readings = Readings.of(cells.cast(pl.String))
+        readings = ParsedNumbers.of(cells.cast(pl.String))
         strays = readings.words()
         words += (count := int(strays.sum()))
         numbers += readings.text.count() - count
@@ -303,7 +320,11 @@ def _all_numbers(name: str, blocks: Sequence[_Cells]) -> bool:
             first = f"{block.where(name, row)}: {quoted(readings.text[row])}"
     if words and words - amounts < numbers + amounts:
         warn(
-            f"{first} is not a number, so this column is read as text, though most of it is "
-            "numbers. Remove any units, and pass marks for a missing value to --na-values."
+            Message(
+                f"{first} is not a number, so this column is read as text, though most of it is "
+                "numbers. Remove any units, and pass marks for a missing value to ",
+                FileOption("na_values"),
+                ".",
+            )
         )
     return not words

@@ -102,7 +102,7 @@ REFUSED = [
     ("y;p;w\na;0,5;1\nb;0,5;1.234\n", "line 3, column 'w': '1.234' is ambiguous"),
     ("y;p;w\na;1;1\nb;1;1,234\n", "line 3, column 'w': '1,234' is ambiguous"),
     ("y;p;w\na;0,5;1\nb;0.5;1\n", "line 3, column 'p': '0.5' does not fit the decimal comma"),
-    ("y,p,w\ncat,1,1\nCat,1,1\n", "line 3, column 'y': 'Cat' .* case .*'cat' .*line 2.*--exact"),
+    ("y,p,w\ncat,1,1\nCat,1,1\n", "line 3, column 'y': 'Cat' .* case .*'cat' .*line 2.*exact_labels=True"),
     ("y,p,w\ncat,1,1\ncat.,1,1\n", "line 3, column 'y': 'cat.' differs only"),
     ("y,p,w\n1.1,1,1\n1.10,1,1\n", "line 3, column 'y': '1.10' differs only in how"),
     ("y,p,w\n007,1,1\n7,1,1\n", "line 3, column 'y': '7' differs only in how"),
@@ -112,7 +112,7 @@ REFUSED = [
     ("y,p,w\nr1,a,1,1\nr2,b,1,1\n", "line 2: this row has 4 cells"),
     ('y,p,w\na,1,1\n"b,1,1\nc,1,1\n', "line 3: a quote opens a cell"),
     (CLEAN + CLEAN, "line 5: the header is repeated"),
-    ("y,p,w\na,1,1\ncafé,1,1\n".encode("cp1252"), "line 3: this is not utf-8.*--encoding"),
+    ("y,p,w\na,1,1\ncafé,1,1\n".encode("cp1252"), "line 3: this is not utf-8.*encoding="),
     (CLEAN.encode("utf-16"), "line 1: this is not utf-8"),
     (CLEAN.encode("utf-16-le"), "line 1: this is not utf-8"),
     (gzip.compress(CLEAN.encode())[:-9], "cut short"),
@@ -158,7 +158,7 @@ def test_numbers_that_options_or_other_cells_settle(saved, content, options, exp
 
 @pytest.mark.parametrize("option", [{"encoding": "x"}, {"separator": ";;"}, {"header_line": 0}])
 def test_bad_options(option):
-    with pytest.raises(InputError, match=next(iter(option)).replace("_", "-")):
+    with pytest.raises(InputError, match=next(iter(option))):
         ReadOptions(**option)
 
 
@@ -175,7 +175,7 @@ def test_dropped_rows_are_reported(saved):
 
 def test_labels_that_look_missing_are_classes(saved):
     assert streamed(saved("y,p,w\nNone,1,1\nSome,1,1\n"))["y"] == ["None", "Some"]
-    with pytest.warns(LossaryWarning, match="line 3, column 'y'.*--na-values NA"):
+    with pytest.warns(LossaryWarning, match="line 3, column 'y'.*na_values=.NA"):
         assert streamed(saved("y,p,w\nEU,1,1\nNA,1,1\n"))["y"] == ["EU", "NA"]
 
 

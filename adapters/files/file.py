@@ -1,0 +1,63 @@
+"""A file to score, with the options for reading it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from lossary.adapters.files.read_options import ReadOptions
+from lossary.losses.errors import InputError
+from lossary.losses.stored import public
+
+FilePath = str | os.PathLike[str]
+
+
+@public
+@dataclass(frozen=True)
+class File(ReadOptions):
+    """A file for ``data=``, with the command line's options for reading it.
+
+    A plain path needs none: ``data="sales.csv"`` is ``data=File("sales.csv")``. Nothing is read
+    until it is scored.
+
+    >>> import pathlib, tempfile, lossary as lo
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "sales.csv")
+    ...     _ = path.write_text("Größe;p\\n1.500;1.000\\n", encoding="cp1252")
+    ...     file = lo.File(path, encoding="cp1252", decimal=",")
+    ...     lo.mae("Größe", "p", data=file)
+    500.0
+
+    Parameters
+    ----------
+    path
+        A file, a pattern such as ``"part-*.csv"``, or a list of files with the same columns.
+    """
+
+    path: FilePath | Sequence[FilePath]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        paths = self.path if isinstance(self.path, list | tuple) else [self.path]
+        for each in paths:
+            if not isinstance(each, str | os.PathLike):
+                raise InputError(
+                    f"File takes a path or a list of paths, not a {type(each).__name__}."
+                )
+        if paths is self.path:
+            object.__setattr__(self, "path", tuple(paths))
+
+    def __repr__(self) -> str:
+        usual = vars(ReadOptions())
+        given = (f", {k}={getattr(self, k)!r}" for k in usual if getattr(self, k) != usual[k])
+        return f"File({self.path!r}{''.join(given)})"
+
+
+def is_file(data: object) -> bool:
+    """Whether ``data=`` is a path or a `File`."""
+    return isinstance(data, str | os.PathLike | File)
+
+
+def as_file(data: FilePath | File, *, drop_missing: bool = False) -> File:
+    """Incomplete rows are dropped if either the call or the `File` asks for that."""
+    file = data if isinstance(data, File) else File(data)
+    return replace(file, missing="drop") if drop_missing else file
