@@ -19,13 +19,8 @@ class File(ReadOptions):
     A plain path needs none: ``data="sales.csv"`` is ``data=File("sales.csv")``. Nothing is read
     until it is scored.
 
-    >>> import pathlib, tempfile, lossary as lo
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = pathlib.Path(folder, "sales.csv")
-    ...     _ = path.write_text("Größe;p\\n1.500;1.000\\n", encoding="cp1252")
-    ...     file = lo.File(path, encoding="cp1252", decimal=",")
-    ...     lo.mae("Größe", "p", data=file)
-    500.0
+    >>> File("sales.csv", encoding="cp1252", decimal=",", na_values=-999)
+    File('sales.csv', encoding='cp1252', na_values=('-999',), decimal=',')
 
     Parameters
     ----------

@@ -1,12 +1,22 @@
 """Between the library's keywords and the command line's flags."""
 
 import re
+import shlex
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from lossary.losses.errors import InputError
+from lossary.adapters.files.read_options import FileOption
+from lossary.losses.errors import InputError, Option
+
+
+def _as_flag(option: Option) -> str:
+    if not (isinstance(option, FileOption) or option.name in ("missing", "scheduler")):
+        return option
+    flag = "--" + option.name.replace("_", "-")
+    bare = option.value is ... or option.value is True
+    return flag if bare else f"{flag} {shlex.quote(str(option.value))}"
 
 
 @contextmanager
@@ -20,6 +30,8 @@ def advice_as_flags(
     keyword = re.compile(rf"(?<!\S)({'|'.join(flags)})=(?=(['\"\w-]?))")
 
     def reworded(advice: object) -> str:
+        if hasattr(advice, "message"):
+            advice = advice.message.spelt(_as_flag)
         text = keyword.sub(lambda found: flags[found[1]] + " " * bool(found[2]), str(advice))
         for name, flag in (columns or {}).items():
             text = re.sub(rf"(?<![\w'/]){name}\b(?!'|\.\w)", flag, text)

@@ -1,6 +1,6 @@
 """The arguments of the commands that read files.
 
-``def score(file: FileName, /, *parts: str, reading: Reading = AS_SAVED)`` takes paths, a glob or
+``def score(file: FileName, /, *parts: str, reading: ReadFlags = AS_SAVED)`` takes paths, a glob or
 ``-``, and has a flag for each field of `ReadOptions`.
 """
 
@@ -40,7 +40,8 @@ def _specs(_: object, tokens: Sequence[Token]) -> tuple[str, ...]:
 
 
 FileName = Annotated[str, Parameter(allow_leading_hyphen=True, validator=_not_an_option)]
-Reading = Annotated[ReadOptions, Parameter(name="*", group=Group("Reading files"), negative=())]
+ReadFlags = Annotated[ReadOptions, Parameter(name="*", group=Group("Reading files"), negative=())]
+Reading = ReadFlags
 AS_SAVED = ReadOptions()
 Several = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 Specs = Annotated[Several, Parameter(alias="-m", converter=_specs)]

@@ -102,7 +102,10 @@ REFUSED = [
     ("y;p;w\na;0,5;1\nb;0,5;1.234\n", "line 3, column 'w': '1.234' is ambiguous"),
     ("y;p;w\na;1;1\nb;1;1,234\n", "line 3, column 'w': '1,234' is ambiguous"),
     ("y;p;w\na;0,5;1\nb;0.5;1\n", "line 3, column 'p': '0.5' does not fit the decimal comma"),
-    ("y,p,w\ncat,1,1\nCat,1,1\n", "line 3, column 'y': 'Cat' .* case .*'cat' .*line 2.*exact_labels=True"),
+    (
+        "y,p,w\ncat,1,1\nCat,1,1\n",
+        "line 3, column 'y': 'Cat' .* case .*'cat' .*line 2.*exact_labels=True",
+    ),
     ("y,p,w\ncat,1,1\ncat.,1,1\n", "line 3, column 'y': 'cat.' differs only"),
     ("y,p,w\n1.1,1,1\n1.10,1,1\n", "line 3, column 'y': '1.10' differs only in how"),
     ("y,p,w\n007,1,1\n7,1,1\n", "line 3, column 'y': '7' differs only in how"),
