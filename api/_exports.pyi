@@ -2,6 +2,7 @@
 # imports each name on its first use.
 
 from . import adapters as adapters, losses as losses
+from .adapters.files.file import File as File
 from .catalog.accumulator import Accumulator as Accumulator
 from .catalog.confusion_matrix import (
     ConfusionMatrix as ConfusionMatrix,
