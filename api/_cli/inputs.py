@@ -12,9 +12,9 @@ from typing import Annotated
 
 from cyclopts import Group, Parameter, Token
 
-from lossary._cli.output import check_place
 from lossary.adapters.files.read_options import ReadOptions
 from lossary.adapters.files.reader import Files, open_source
+from lossary.adapters.files.writing import check_place
 from lossary.losses.errors import InputError
 
 
@@ -48,17 +48,34 @@ Specs = Annotated[Several, Parameter(alias="-m", converter=_specs)]
 Switch = Annotated[bool, Parameter(negative=(), show_default=False)]
 
 
-def opened(file: str, parts: Sequence[str], reading: ReadOptions, out: Path | None) -> Files:
-    """The files as one table. `parts` are the other words that no flag took."""
+def opened(file: str, parts: Sequence[str], reading: ReadOptions, *outs: Path | None) -> Files:
+    """The files as one table. `parts` are the other words that no flag took.
+
+    `outs` are all the files that the command will write. None of them may be one that is read.
+    """
     for word in parts:
         if not (os.path.exists(word) or glob.has_magic(word)):
             raise InputError(
                 f"{word!r} is neither a file nor a flag's value. Repeat a flag for each value, as "
                 "in -m rms -m mae; a switch such as --ci or --json takes none."
             )
-    if out:
+    written = [out for out in outs if out]
+    for at, out in enumerate(written):
         check_place(out)
+        if out.resolve() in map(Path.resolve, written[:at]):
+            raise InputError(f"{out} is named for two outputs. Give each its own file.")
     source = open_source([file, *parts], reading)
-    if out and source.reads(out):
-        raise InputError(f"--out would overwrite {out}, which is being read. Name another file.")
+    for out in written:
+        if source.reads(out):
+            _refuse_overwrite(out)
     return source
+
+
+def check_not_read(out: Path | None, other: str | Path | None) -> None:
+    """Refuse an output that is `other`, an input which is no table, such as a saved result."""
+    if out and other and out.is_file() and os.path.exists(other) and out.samefile(other):
+        _refuse_overwrite(out)
+
+
+def _refuse_overwrite(out: Path) -> None:
+    raise InputError(f"This would overwrite {out}, which is being read. Write to another file.")

@@ -1,32 +1,57 @@
-"""Results as a table, JSON or CSV, on standard output or in a file."""
+"""Results as a table, JSON, CSV or a page, on standard output or in a file."""
 
 import csv
 import io
 import json
-import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Literal
 
 from lossary.adapters.display.strict_json import Row, json_text, strict
 from lossary.adapters.display.tables import plain, text_table
+from lossary.adapters.files.writing import replacing as replacing
 from lossary.losses.errors import InputError
 
-Format = Literal["table", "json", "csv"]
+Format = Literal["table", "json", "csv", "html"]
 
+_BY_SUFFIX: dict[str, Format] = {".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
+_NOT_TEXT = frozenset(
+    {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".docx", ".doc", ".odt", ".pptx", ".rtf", ".pdf"}
+    | {".parquet", ".pq", ".arrow", ".feather", ".ipc", ".avro", ".orc", ".h5", ".npy", ".npz"}
+    | {".pkl", ".pickle", ".joblib", ".rds", ".db", ".sqlite", ".lossary", ".ipynb"}
+    | {".png", ".svg", ".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff", ".eps"}
+    | {".gz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".7z"}
+)
+_OTHER_TEXT = frozenset({".tsv", ".jsonl", ".ndjson", ".yaml", ".yml", ".toml", ".xml", ".arff"})
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
 
 
-def choose_format(*, json: bool = False, csv: bool = False, out: Path | None = None) -> Format:
-    """The format that ``--json`` or ``--csv`` asks for, else the one that `out` is named for."""
+def choose_format(
+    *, json: bool = False, csv: bool = False, out: Path | None = None, html: bool = False
+) -> Format:
+    """The format that ``--json`` or ``--csv`` asks for, else the one that `out` is named for.
+
+    `html` says that the command can make a page. A name that promises a format which cannot be
+    written is refused, so that no file holds other than what its name says.
+    """
     if json and csv:
         raise InputError("Pass --json or --csv, not both.")
-    suffix = out.suffix.lower() if out and not (json or csv) else ""
-    return "json" if json or suffix == ".json" else "csv" if csv or suffix == ".csv" else "table"
+    asked: Format | None = "json" if json else "csv" if csv else None
+    suffix = out.suffix.lower() if out else ""
+    named = _BY_SUFFIX.get(suffix, "table")
+    if named == "html" and html:
+        if asked:
+            raise InputError(f"--{asked} does not go with --out {out}, which names a page.")
+        return named
+    if named == "html" or suffix in _NOT_TEXT or (suffix in _OTHER_TEXT and not asked):
+        raise InputError(
+            f"--out {out}: this command cannot write {suffix} files. End the name in "
+            f"{'.html, ' * html}.json or .csv (which a spreadsheet opens), or .txt for the table."
+        )
+    return asked or named
 
 
 def print_rows(
@@ -48,6 +73,11 @@ def print_rows(
         text = csv_text(rows)
     else:
         text = text_table(*_grid(rows), title=title, notes=notes)
+    write_text(text, out)
+
+
+def write_text(text: str, out: Path | None) -> None:
+    """Print `text`, such as a page of HTML, or make it the content of `out`."""
     if out is None:
         print(text)
     else:
@@ -63,31 +93,6 @@ def csv_text(rows: Sequence[Row]) -> str:
     writer.writerow(map(_csv_cell, header))
     writer.writerows(map(_csv_cell, line) for line in cells)
     return buffer.getvalue().removesuffix("\n")
-
-
-def check_place(path: Path) -> None:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file to write.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft with the same suffix, which takes the place of `path` only once complete."""
-    check_place(path)
-    if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-        yield path
-        return
-    target = path.resolve()
-    draft = target.with_name(f".{target.stem}.{os.getpid()}{path.suffix}")
-    try:
-        yield draft
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _grid(rows: Sequence[Row]) -> tuple[list[str], list[list[object]]]:
