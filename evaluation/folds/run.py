@@ -1,10 +1,15 @@
 """Fitting and predicting on folds, in any joblib backend, and scoring what comes back."""
 
+import math
 import os
+import pickle
 import platform
+import time
+import traceback
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from itertools import islice
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -20,7 +25,7 @@ from lossary.catalog.scoring.tally import Outcome
 from lossary.evaluation.folds.fold_scorer import FoldScorer, Parameters, Predictions
 from lossary.evaluation.folds.setup import Setup
 from lossary.evaluation.resampling.sample import Fold
-from lossary.losses.errors import InputError, warn
+from lossary.losses.errors import InputError, LossaryWarning, Message, warn
 from lossary.losses.stored import record
 from lossary.losses.threads import one_thread
 
@@ -44,10 +49,12 @@ class FoldResult(NamedTuple):
     model: Any = None
     on_train: "FoldResult | None" = None
     """The same fit scored on its training rows, for a job with `score_train`."""
+    fit_time: float = math.nan
+    """In seconds."""
 
 
-class _Orders(NamedTuple):
-    """What every worker is told."""
+class _Task(NamedTuple):
+    """What a worker needs for every job of one set-up, beside the data."""
 
     operations: list[Operation]
     classes: Classes | None
@@ -59,9 +66,17 @@ class _Orders(NamedTuple):
 
 class _Output(NamedTuple):
     predictions: list[Predictions]
-    model: Any
-    warnings: list[tuple[str, type[Warning]]]
+    model: Any = None
+    fit_time: float = math.nan
+    warnings: Sequence[tuple[str, type[Warning]]] = ()
     scores: FoldResult | None = None
+
+
+class _Failure(NamedTuple):
+    """An error as a value: one that is raised in another process arrives without its cause."""
+
+    message: Message
+    cause: BaseException | None
 
 
 def jobs_for(model: Any, folds: Sequence[Fold], detail: str = "") -> list[Job]:
@@ -86,37 +101,71 @@ def run(
     With `scores_only` the workers score, and send back neither predictions nor rows, so that
     results which wait their turn take no room.
     """
+    with closing(_results([(setup, jobs)], n_jobs, keep_models, scores_only, description)) as made:
+        for result in made:
+            if isinstance(result, InputError):
+                raise result
+            yield result
+
+
+def run_together(
+    work: Sequence[tuple[Setup, Sequence[Job]]],
+    *,
+    n_jobs: int | None = None,
+    keep_models: bool = False,
+    description: str = "Evaluating",
+) -> list[list[FoldResult] | InputError]:
+    """For each set-up its jobs' results, or the first of their errors. All share one pool."""
+    results = iter(list(_results(work, n_jobs, keep_models, False, description)))
+    by_setup: list[list[Any]] = [list(islice(results, len(jobs))) for _, jobs in work]
+    return [next((e for e in each if isinstance(e, InputError)), each) for each in by_setup]
+
+
+def _results(
+    work: Sequence[tuple[Setup, Sequence[Job]]],
+    n_jobs: int | None,
+    keep_models: bool,
+    scores_only: bool,
+    description: str,
+) -> Generator[FoldResult | InputError, None, None]:
     from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
     from sklearn import get_config
 
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"n_jobs must be a number of workers, or -1 for all, not {n_jobs!r}.")
-    target = setup.fold_scorer.target
-    orders = _Orders(
-        setup.fold_scorer.operations,
-        target.classes,
-        target.names,
-        keep_models,
-        _process(),
-        get_config(),
-    )
-    fold_scorer = setup.fold_scorer if scores_only else None
     # The data are arguments of their own, so that a backend can ship each once.
-    X, y, context, judging = shipped(n_jobs, setup.X, setup.y, setup.context, fold_scorer)
-    outputs = Parallel(n_jobs=n_jobs, return_as="generator")(
-        delayed(_work)(job, X, y, context, orders, judging) for job in jobs
-    )
+    data = [(s.X, s.y, s.context, s.fold_scorer if scores_only else None) for s, _ in work]
+    distinct = {id(each): each for values in data for each in values}
+    sent = dict(zip(distinct, shipped(n_jobs, *distinct.values()), strict=True))
+
+    def calls() -> Iterator[Any]:
+        for (setup, jobs), values in zip(work, data, strict=True):
+            operations, target = setup.fold_scorer.operations, setup.fold_scorer.target
+            task = _Task(operations, target.classes, target.names, keep_models, caller, settings)
+            yield from (delayed(_work)(job, task, *(sent[id(v)] for v in values)) for job in jobs)
+
+    caller, settings = _process(), get_config()
+    streams = get_active_backend()[0].supports_return_generator
+    outputs = Parallel(n_jobs=n_jobs, return_as="generator" if streams else "list")(calls())
+    scorers = [(setup.fold_scorer, job) for setup, jobs in work for job in jobs]
     raised: dict[tuple[str, type[Warning]], None] = {}
     try:
-        for at, output in enumerate(progress(outputs, total=len(jobs), description=description)):
-            raised |= dict.fromkeys(output.warnings)
-            yield output.scores or _scored(setup.fold_scorer, jobs[at], output)
+        for at, output in enumerate(progress(outputs, total=len(scorers), description=description)):
+            try:
+                if isinstance(output, _Failure):
+                    raise InputError(output.message) from output.cause
+                raised |= dict.fromkeys(output.warnings)
+                yield output.scores or _scored(*scorers[at], output)
+            except InputError as error:
+                yield error
     finally:
-        with warnings.catch_warnings(action="ignore"):  # joblib remarks on jobs that it cancels
-            outputs.close()
+        if streams:
+            with warnings.catch_warnings(action="ignore"):  # joblib remarks on cancelled jobs
+                outputs.close()
+    raised |= {(text, LossaryWarning): None for each in work if (text := _untrained_classes(*each))}
     for message, category in raised:
         warn(message, category)
-    _warn_of_untrained_classes(setup, jobs)
 
 
 def _process() -> tuple[str, int]:
@@ -130,45 +179,65 @@ def _blamed(job: Job, step: str) -> Iterator[None]:
     except (MemoryError, Warning):
         raise
     except Exception as error:
-        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        raise InputError(f"{job.name} failed in {step}: {kind}{error}") from error
+        why = error.message if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        raise InputError(f"{job.name} failed in {step}: ", why) from error
 
 
 def _work(
-    job: Job, X: Any, y: Any, context: Context, orders: _Orders, fold_scorer: FoldScorer | None
-) -> _Output:
+    job: Job, task: _Task, X: Any, y: Any, context: Context, fold_scorer: FoldScorer | None
+) -> _Output | _Failure:
     from sklearn import config_context
 
-    train = job.fold.train
+    remote = _process() != task.caller
+    with ExitStack() as stack:
+        stack.enter_context(one_thread())
+        stack.enter_context(config_context(**task.settings))
+        caught: list[warnings.WarningMessage] = []
+        if remote:
+            caught = stack.enter_context(warnings.catch_warnings(record=True, action="always"))
+        try:
+            output = _fit_and_predict(job, task, X, y, context)
+            if fold_scorer:
+                output = _Output([], scores=_without_rows(_scored(fold_scorer, job, output)))
+        except InputError as error:
+            cause = error.__cause__
+            return _Failure(error.message, _portable(cause) if remote and cause else cause)
+    messages = dict.fromkeys((str(each.message), each.category) for each in caught)
+    return output._replace(warnings=list(messages))
 
-    def rows_of_x(rows: Array) -> Any:
-        return model_rows(job.model, X, rows, train)
+
+def _fit_and_predict(job: Job, task: _Task, X: Any, y: Any, context: Context) -> _Output:
+    train = job.fold.train
 
     def output(operation: Operation, rows: Array) -> Array:
         with _blamed(job, operation):
-            values = predicted(model, operation, rows_of_x(rows), orders.classes, orders.targets)
+            features = model_rows(job.model, X, rows, train)
+            values = predicted(model, operation, features, task.classes, task.targets)
             check_length(values, "Its output", len(rows), "its input")
             return values
 
-    with ExitStack() as stack:
-        stack.enter_context(one_thread())
-        stack.enter_context(config_context(**orders.settings))
-        caught: list[warnings.WarningMessage] = []
-        if _process() != orders.caller:
-            caught = stack.enter_context(warnings.catch_warnings(record=True, action="always"))
-        with _blamed(job, "fit"):
-            model = fitted(job.model, rows_of_x(train), take_rows(y, train), context.take(train))
-        predictions: list[Predictions] = [
-            {operation: output(operation, rows) for operation in orders.operations}
-            for rows in [job.fold.test, train][: 1 + job.score_train]
-        ]
-        scores = fold_scorer and _without_rows(
-            _scored(fold_scorer, job, _Output(predictions, None, []))
-        )
-    messages = list(dict.fromkeys((str(each.message), each.category) for each in caught))
-    if scores:
-        return _Output([], None, messages, scores)
-    return _Output(predictions, model if orders.keep_models else None, messages)
+    with _blamed(job, "fit"):
+        data = model_rows(job.model, X, train, train), take_rows(y, train), context.take(train)
+        start = time.perf_counter()
+        model = fitted(job.model, *data)
+        fit_time = time.perf_counter() - start
+        del data
+    predictions: list[Predictions] = [
+        {operation: output(operation, rows) for operation in task.operations}
+        for rows in [job.fold.test, train][: 1 + job.score_train]
+    ]
+    return _Output(predictions, model if task.keep_models else None, fit_time)
+
+
+def _portable(error: BaseException) -> BaseException:
+    """`error` for another process, with its traceback as a note."""
+    note = "".join(traceback.format_exception(error))
+    try:
+        error = pickle.loads(pickle.dumps(error))
+    except Exception:
+        error = RuntimeError(f"{type(error).__name__}: {error}")
+    error.add_note(f"In the worker: {note}")
+    return error
 
 
 def _without_rows(result: FoldResult) -> FoldResult:
@@ -189,7 +258,8 @@ def _scored(fold_scorer: FoldScorer, job: Job, output: _Output) -> FoldResult:
 
     with _blamed(job, "scoring"):
         parameters = fold_scorer.parameters(lambda: fold.train)
-        tested = result(fold, output.predictions[0])._replace(model=output.model)
+        tested = result(fold, output.predictions[0])
+        tested = tested._replace(model=output.model, fit_time=output.fit_time)
         if not job.score_train:
             return tested
         return tested._replace(
@@ -197,9 +267,10 @@ def _scored(fold_scorer: FoldScorer, job: Job, output: _Output) -> FoldResult:
         )
 
 
-def _warn_of_untrained_classes(setup: Setup, jobs: Sequence[Job]) -> None:
+def _untrained_classes(setup: Setup, jobs: Sequence[Job]) -> str:
+    """A warning if some training fold lacks a class."""
     if (labels := setup.fold_scorer.target.labels) is None:
-        return
+        return ""
     count = len(labels.values)
     occurring = np.bincount(labels.codes[labels.codes >= 0], minlength=count) > 0
     folds = {id(job.fold): job.fold for job in jobs}.values()
@@ -208,13 +279,12 @@ def _warn_of_untrained_classes(setup: Setup, jobs: Sequence[Job]) -> None:
         absent = occurring & (np.bincount(labels.codes[fold.train], minlength=count) == 0)
         lacking |= absent
         short += bool(absent.any())
-    if short:
-        names = [labels.values[code] for code in np.flatnonzero(lacking)]
-        which = (
-            "The training rows" if len(folds) == 1 else f"{short} of {len(folds)} training folds"
-        )
-        warn(
-            f"{which} lack the class{'es' * (len(names) > 1)} {format_labels(names)}. A class that "
-            "the model has not seen has probability 0. If the rows are sorted by class, stratify "
-            "or shuffle them."
-        )
+    if not short:
+        return ""
+    names = [labels.values[code] for code in np.flatnonzero(lacking)]
+    which = "The training rows" if len(folds) == 1 else f"{short} of {len(folds)} training folds"
+    return (
+        f"{which} lack the class{'es' * (len(names) > 1)} {format_labels(names)}. A class that "
+        "the model has not seen has probability 0. If the rows are sorted by class, stratify or "
+        "shuffle them."
+    )

@@ -21,6 +21,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 import lossary as lo
+from lossary.evaluation.folds.run import jobs_for, run_together
+from lossary.evaluation.folds.setup import set_up
 
 approx = pytest.approx
 RNG = np.random.default_rng(0)
@@ -297,6 +299,27 @@ def test_a_failing_fold_is_named_with_its_cause(fault, message):
     with pytest.raises(lo.InputError, match=message) as caught:
         lo.evaluate(Faulty(fault), range(6), range(6), resampling=3, missing="drop")
     assert caught.value.__cause__ is not None
+
+
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_other_processes_give_the_same_result_and_the_cause_of_an_error(backend):
+    expected = lo.evaluate(Ridge(), X, AMOUNT, resampling=2).per_fold
+    with joblib.parallel_config(backend, n_jobs=2):
+        assert lo.evaluate(Ridge(), X, AMOUNT, resampling=2).per_fold == expected
+        with pytest.raises(lo.InputError, match="Fold 1 of 6 failed in fit") as caught:
+            lo.evaluate(Ridge(alpha=-1), X, AMOUNT)
+    assert type(caught.value.__cause__).__name__ == "InvalidParameterError"
+
+
+def test_a_model_that_fails_in_a_shared_pool_does_not_stop_the_others():
+    models = [Faulty("fit"), DummyRegressor(), Faulty("nan")]
+    setups = [set_up(each, range(6), range(6), resampling=3, measure="mae") for each in models]
+    work = [(each, jobs_for(m, each.folds)) for m, each in zip(models, setups, strict=True)]
+    unfit, results, unscored = run_together(work)
+    assert isinstance(unfit.__cause__, ZeroDivisionError)
+    assert "Fold 2 of 3 failed in scoring" in str(unscored)
+    assert [each.outcomes["mae"].value for each in results] == [3, 0.5, 3]
+    assert all(each.fit_time > 0 for each in results)
 
 
 class Unfit(BaseEstimator):
