@@ -1,16 +1,20 @@
 """From anything that `resampling=` takes to checked folds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, islice, repeat
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.arrays import Array, library
 from lossary.adapters.models.features import pandas_index, positions, take_rows
 from lossary.evaluation.resampling.sample import Fold, Sample, whole_number
 from lossary.evaluation.resampling.strategies import CV, Resampling
-from lossary.losses.errors import InputError, warn
+from lossary.losses.errors import InputError, Option, warn
+
+MOST_FITS = 1_000_000
+_MOST_REPEATED_ROWS = 1_000_000_000
 
 
 def strategy_of(resampling: Any) -> Any:
@@ -38,21 +42,60 @@ def make_folds(
 ) -> list[Fold]:
     """The folds of every repeat, with positions among all `size` rows of the data."""
     whole_number(repeats, "repeats", 1)
-    if isinstance(strategy, Resampling):
-        rng = strategy._shuffler()
-        rounds = [strategy._folds(sample, rng) for _ in range(repeats)]
-    elif hasattr(strategy, "split"):
-        whole = np.array_equal(sample.rows, np.arange(size))
-        data = [each if whole else take_rows(each, sample.rows) for each in (X, y, groups)]
-        rounds = [each for _ in range(repeats) for each in _split(strategy, sample, data)]
-    else:
-        rounds = [_given(strategy, sample, size, pandas_index(y, X))] * repeats
+    draws = _draws(strategy, sample, X, y, groups, size)
+    rounds = next(draws)
+    if repeats > 1:
+        _check_repeats(int(repeats), sum(map(len, rounds)), len(sample.rows))
+        rounds = [*rounds, *chain.from_iterable(islice(draws, repeats - 1))]
     if repeats > 1 and all(_same(rounds[0], other) for other in rounds[1:]):
         warn(
             f"All {repeats} repeats have the same folds, so they tell no more than one. "
             "Pass a strategy that shuffles, such as CV(rng=1)."
         )
     return [fold._replace(repeat=at) for at, folds in enumerate(rounds) for fold in folds]
+
+
+def _draws(
+    strategy: Any, sample: Sample, X: Any, y: Any, groups: Any, size: int
+) -> Iterator[list[list[Fold]]]:
+    """The folds, drawn again and again. Each draw is a list of the strategy's own repeats."""
+    if isinstance(strategy, Resampling):
+        rng = strategy._shuffler()
+        return ([strategy._folds(sample, rng)] for _ in count())
+    if hasattr(strategy, "split"):
+        whole = np.array_equal(sample.rows, np.arange(size))
+        data = [each if whole else take_rows(each, sample.rows) for each in (X, y, groups)]
+        return (_split(strategy, sample, data) for _ in count())
+    return repeat(_by_repeat(_given(strategy, sample, size, pandas_index(y, X)), strategy))
+
+
+def _check_repeats(repeats: int, folds: int, rows: int) -> None:
+    for each, what, most in ((folds, "folds", MOST_FITS), (rows, "rows", _MOST_REPEATED_ROWS)):
+        if repeats * each > most:
+            raise InputError(
+                f"{repeats:,} repeats of {each:,} {what} make {repeats * each:,}, and the limit "
+                f"is {most:,}. Pass fewer ",
+                Option("repeats"),
+                ".",
+            )
+
+
+def _by_repeat(folds: list[Fold], pairs: Any) -> list[list[Fold]]:
+    """Given folds, in the repeats that they came from: those that test the same rows once each."""
+    if (repeats := getattr(pairs, "n_repeats", None)) is None:
+        counts = np.bincount(np.concatenate([fold.test for fold in folds]))
+        repeats, tested = int(counts.max()), np.flatnonzero(counts)
+        if len(folds) % repeats or not all(
+            np.array_equal(np.sort(np.concatenate([fold.test for fold in each])), tested)
+            for each in _in_runs(folds, repeats)
+        ):
+            repeats = 1
+    return _in_runs(folds, repeats)
+
+
+def _in_runs(folds: list[Fold], runs: int) -> list[list[Fold]]:
+    length = len(folds) // runs
+    return [folds[start : start + length] for start in range(0, len(folds), length)]
 
 
 def _same(first: list[Fold], second: list[Fold]) -> bool:
@@ -65,14 +108,20 @@ def _split(splitter: Any, sample: Sample, data: list[Any]) -> list[list[Fold]]:
     """Another library's folds, by repeat where it repeats them itself."""
     X, y, groups = data
     try:
+        if library(splitter) == "sklearn":
+            _check_fold_count(splitter.get_n_splits(X, y, groups))
         pairs = splitter.split(X, y) if groups is None else splitter.split(X, y, groups)
         folds = _checked(_positions(pairs, len(sample.rows)), sample)
     except InputError:
         raise
     except ValueError as error:
         raise InputError(f"{described(splitter)} cannot split these rows: {error}") from error
-    length = len(folds) // getattr(splitter, "n_repeats", 1)
-    return [folds[start : start + length] for start in range(0, len(folds), length)]
+    return _in_runs(folds, getattr(splitter, "n_repeats", 1))
+
+
+def _check_fold_count(folds: int) -> None:
+    if folds > MOST_FITS:
+        raise InputError(Option("resampling"), f" gives more folds than the limit, {MOST_FITS:,}.")
 
 
 def _given(pairs: Any, sample: Sample, size: int, index: Any) -> list[Fold]:
@@ -87,6 +136,7 @@ def _given(pairs: Any, sample: Sample, size: int, index: Any) -> list[Fold]:
 
 def _positions(pairs: Any, size: int, index: Any = None) -> Iterable[tuple[Array, Array]]:
     for number, pair in enumerate(pairs, 1):
+        _check_fold_count(number)
         if not hasattr(pair, "__len__") or len(pair) != 2:
             raise InputError(f"Fold {number} must be a pair of row positions, (train, test).")
         yield (

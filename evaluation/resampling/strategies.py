@@ -28,7 +28,7 @@ from lossary.evaluation.resampling.sample import (
     strata_column,
     whole_number,
 )
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Message, Option
 from lossary.losses.stored import public
 
 Shuffler = np.random.Generator | None
@@ -70,6 +70,14 @@ class Resampling:
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return int(getattr(self, "nfolds", 1))
+
+    def get_metadata_routing(self) -> Any:
+        """With scikit-learn's metadata routing on, ask for `groups`, as `GroupKFold` does."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=repr(self))
+        request.split.add_request(param="groups", alias=True)
+        return request
 
     def _count(self, units: Array, least: int, sample: Sample) -> int:
         if (count := int(units.max()) + 1) < least:
@@ -169,37 +177,60 @@ class StratifiedCV(CV):
 @public
 @dataclass(frozen=True, repr=False)
 class TimeSeriesCV(Resampling):
-    """Folds that train on the past and test on the next n // (nfolds + 1) rows.
+    """Folds that train on the past and test on what follows. The last ends with the data.
 
-    The rows must be in time order, unless their dates are passed as `groups`; then whole dates
-    are counted instead of rows. The last `gap` of them before each test fold do not train.
+    The rows must be in time order, unless their dates are passed as `groups`. Then these count
+    distinct dates, and otherwise rows:
+
+    - `horizon`: the length of each test fold, by default n // (nfolds + 1).
+    - `step`: how far each fold starts after the one before, by default the horizon.
+    - `window`: the most that a fold trains on, the latest; by default all the past.
+    - `gap`: how much is left out between training and testing.
 
     >>> [(len(train), test.tolist()) for train, test in TimeSeriesCV(nfolds=2).split(range(7))]
     [(3, [3, 4]), (5, [5, 6])]
+    >>> list(TimeSeriesCV(2, horizon=2, step=1, window=3).split(range(7)))
+    [(array([1, 2, 3]), array([4, 5])), (array([2, 3, 4]), array([5, 6]))]
     """
 
     nfolds: int = 4
     _: KW_ONLY
     gap: int = 0
+    horizon: int | None = None
+    window: int | None = None
+    step: int | None = None
 
     def __post_init__(self) -> None:
         whole_number(self.nfolds, "nfolds", 1)
         whole_number(self.gap, "gap", 0)
+        for name in ("horizon", "window", "step"):
+            if (length := getattr(self, name)) is not None:
+                whole_number(length, name, 1)
 
     def _folds(self, sample: Sample, rng: Shuffler) -> list[Fold]:
         periods = sample.periods()
         count = self._count(periods, self.nfolds + 1, sample)
-        length = count // (self.nfolds + 1)
-        if (first := count - self.nfolds * length) <= self.gap:
+        horizon = int(self.horizon or count // (self.nfolds + 1))
+        step, gap = int(self.step or horizon), int(self.gap)
+        first = count - horizon - (int(self.nfolds) - 1) * step
+        if first <= gap:
+            given = [Option(name) for name in ("gap", "horizon", "step") if getattr(self, name)]
             raise InputError(
-                f"{self!r} leaves nothing to train on: only {first} {sample.unit} come before the "
-                "first test fold. Pass a smaller gap, or fewer folds."
+                f"{self!r} leaves nothing to train on: its test folds and gap span "
+                f"{count - first + gap:,} {'rows' if sample.groups is None else 'dates'}, and "
+                f"there are {count:,}. Pass ",
+                *(Message("a smaller ", option, " or ") for option in given),
+                "fewer folds.",
             )
         rows = sample.rows[np.argsort(periods, kind="stable")]
         starts = np.concatenate([[0], np.bincount(periods).cumsum()])
+        window = int(self.window or count)
         return [
-            Fold(rows[starts[at] : starts[at + length]], rows[: starts[at - self.gap]])
-            for at in range(first, count, length)
+            Fold(
+                rows[starts[at] : starts[at + horizon]],
+                rows[starts[max(0, at - gap - window)] : starts[at - gap]],
+            )
+            for at in range(first, count - horizon + 1, step)
         ]
 
 

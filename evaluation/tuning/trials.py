@@ -14,10 +14,9 @@ from lossary.evaluation.folds.combine import measurement, reason, warn_of_gaps
 from lossary.evaluation.folds.fold_scorer import FoldScorer, Parameters, Predictions
 from lossary.evaluation.folds.run import FoldResult, Job, jobs_for, run
 from lossary.evaluation.folds.setup import Setup
+from lossary.evaluation.resampling.folds import MOST_FITS
 from lossary.evaluation.tuning.searches import Candidate
 from lossary.losses.errors import InputError, LossaryWarning, UndefinedMeasureWarning, warn
-
-_MOST_FITS = 1_000_000
 
 
 class Trial(NamedTuple):
@@ -62,10 +61,10 @@ def only_measure(setup: Setup) -> tuple[str, Measure]:
 
 
 def check_fits(models: int, setup: Setup) -> None:
-    if (fits := models * len(setup.folds)) > _MOST_FITS:
+    if (fits := models * len(setup.folds)) > MOST_FITS:
         raise InputError(
             f"{models:,} models on {len(setup.folds):,} folds are {fits:,} fits, and the limit is "
-            f"{_MOST_FITS:,}. Use fewer of either."
+            f"{MOST_FITS:,}. Use fewer of either."
         )
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 from sklearn import model_selection as sk
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
@@ -127,6 +128,25 @@ def test_no_date_is_on_both_sides(dates):
     assert unsorted == [([1, 3], [0])]
 
 
+def test_a_horizon_and_a_window_are_scikit_learns_test_size_and_max_train_size():
+    theirs = sk.TimeSeriesSplit(3, test_size=2, max_train_size=5, gap=1)
+    assert pairs(lo.TimeSeriesCV(3, horizon=2, window=5, gap=1), 12) == pairs(theirs, 12)
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        (1, [({20, 30}, {40, 70}), ({30, 40}, {70, 80})]),
+        (3, [({0}, {20, 30}), ({30, 40}, {70, 80})]),
+    ],
+)
+def test_horizon_window_and_step_count_dates(step, expected):
+    dates = np.random.default_rng(0).permutation(np.repeat([0, 20, 30, 40, 70, 80], [1, 3] * 3))
+    folds = pairs(lo.TimeSeriesCV(2, horizon=2, window=2, step=step), 12, groups=dates)
+    rows = [[np.flatnonzero(np.isin(dates, [*part])).tolist() for part in f] for f in expected]
+    assert [[sorted(part) for part in fold] for fold in folds] == rows
+
+
 def test_dates_in_unknown_order_are_refused():
     with pytest.raises(lo.InputError, match="'9/1/2024' is text whose order in time"):
         pairs(lo.TimeSeriesCV(nfolds=1), 2, groups=["2024-01-10", "9/1/2024"])
@@ -160,6 +180,25 @@ def test_repeats_draw_new_folds_or_warn():
     assert first != second
     with pytest.warns(lo.LossaryWarning, match="same folds"):
         folds_of(lo.CV(2), repeats=2)
+
+
+@pytest.mark.parametrize("measure", ["l1_sum", "rms"])
+def test_given_folds_keep_the_repeats_that_they_came_from(measure):
+    data = DummyRegressor(), np.zeros((12, 1)), np.arange(12.0) ** 2
+    first = lo.evaluate(*data, resampling=lo.CV(3, rng=0), repeats=3, measure=measure)
+    again = lo.evaluate(*data, resampling=list(first.train_test_rows), measure=measure)
+    assert again.measurement == first.measurement
+
+
+@pytest.mark.parametrize("strategy", [lo.CV(3), lo.StratifiedCV(3), lo.LeaveOneOut(), lo.Holdout()])
+def test_routed_groups_reach_a_strategy(strategy):
+    groups, y = np.arange(24) % 4, np.arange(24) + 0.5
+    with sklearn.config_context(enable_metadata_routing=True):
+        found = sk.cross_validate(
+            Ridge(), y[:, None], y, cv=strategy, params={"groups": groups}, return_indices=True
+        )["indices"]
+    for train, test in zip(found["train"], found["test"], strict=True):
+        assert not set(groups[train]) & set(groups[test])
 
 
 def test_strategies_work_in_scikit_learn():
@@ -202,6 +241,12 @@ def test_partition():
         (lambda: folds_of(lo.CV(13)), "at least 13 rows, but got 12"),
         (lambda: folds_of(lo.CV(3), groups=[0, 1] * 6), "at least 3 groups, but got 2"),
         (lambda: folds_of(lo.CV(), groups=[0, None] * 6), "groups has 6 missing values"),
+        (lambda: folds_of(lo.TimeSeriesCV(3, horizon=4)), "span 12 rows.*smaller horizon="),
+        (lambda: lo.TimeSeriesCV(window=0), "window must be a whole number from 1"),
+        (lambda: folds_of(lo.CV(rng=0), repeats=10**9), "limit is 1,000,000"),
+        (lambda: folds_of(lo.Holdout(rng=0), 2000, repeats=10**6), "limit is 1,000,000,000"),
+        (lambda: folds_of(sk.RepeatedKFold(n_repeats=10**9)), "more folds than the limit"),
+        (lambda: folds_of(sk.LeavePOut(20), 40), "more folds than the limit"),
         (lambda: folds_of(lo.TimeSeriesCV(3, gap=3)), "nothing to train on"),
         (lambda: folds_of(lo.CV), r"pass CV\(\)"),
         (lambda: folds_of("cv"), "must be a strategy"),
