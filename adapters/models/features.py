@@ -16,6 +16,8 @@ def features(X: Any) -> Any:
     if method := next((name for name in ("collect", "compute") if hasattr(type(X), name)), None):
         raise InputError(f"X is lazy, but a model needs its rows in memory. Pass X.{method}().")
     tabular = isinstance(X, Mapping | Sequence) or len(getattr(X, "shape", ()))
+    if not tabular and hasattr(X, "__array__") and np.asarray(X).ndim:
+        return np.asarray(X)
     if not tabular or isinstance(X, str | bytes):
         raise InputError(
             f"X must be a table, an array or a list with one entry per row, not {type(X).__name__}."

@@ -92,18 +92,19 @@ class Booster(BaseEstimator):  # type: ignore[misc]
         metric = EvalMetric(watched, objective=objective)
         model = clone(self.estimator)
         classes = self._classes(objective, y)
-        data = _data(objective, classes, X, y, sample_weight, "y")
-        if classes is not None:
-            data = _with_class_weight(model, classes, data)
+        data = _with_class_weight(
+            model, classes, _data(objective, classes, X, y, sample_weight, "y")
+        )
         evals = [
             _data(objective, classes, *each, f"y of eval_set[{number}]")
             for number, each in enumerate(_eval_rows(eval_set, eval_sample_weight))
         ]
         start = objective.start(data.y, weights=data.weights)
-        training = Training(objective, metric, start, classes or Classes((0, 1), 1))
+        sign = -1 if classes and _is_reversed(classes) else 1
+        training = Training(objective, metric, start, classes or Classes((0, 1), 1), sign)
         library.fit(model, training, data, evals, **arguments)
 
-        self.estimator_, self.start_, self._training = model, start, training
+        self.estimator_, self.start_, self._training = model, sign * start, training
         self._columns = _columns(X)
         if classes is not None:
             self.classes_ = np.array(in_order(classes.labels), _label_type(y))
@@ -168,8 +169,7 @@ class Booster(BaseEstimator):  # type: ignore[misc]
     @property
     def _reversed(self) -> bool:
         """Whether the class that was trained as +1 is the first of `classes_`."""
-        labels = self._training.classes.labels
-        return list(labels) != in_order(labels)
+        return _is_reversed(self._training.classes)
 
     def _raw(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -180,7 +180,7 @@ class Booster(BaseEstimator):  # type: ignore[misc]
                 f"{format_labels(self._columns)}. Pass the same columns, in that order."
             )
         trees = library_of(self.estimator_).trees(self.estimator_, X)
-        return trees.astype(np.float64) + self.start_
+        return self._training.raw(trees)
 
     def _classes(self, objective: Objective, y: Any) -> Classes | None:
         """The classes that train as -1 and +1, or None for a regression loss."""
@@ -202,6 +202,10 @@ class Booster(BaseEstimator):  # type: ignore[misc]
             return found
         positive = found.positive_index()
         return Classes((seen[1 - positive], seen[positive]), 1)
+
+
+def _is_reversed(classes: Classes) -> bool:
+    return list(classes.labels) != in_order(classes.labels)
 
 
 def _columns(X: Any) -> list[Any] | None:
@@ -239,14 +243,15 @@ def _data(
     return Data(X, target, weights)
 
 
-def _with_class_weight(model: Any, classes: Classes, data: Data) -> Data:
+def _with_class_weight(model: Any, classes: Classes | None, data: Data) -> Data:
     """Move LightGBM's `class_weight` into the rows' weights, where the start sees it too."""
     from sklearn.utils.class_weight import compute_sample_weight
 
     if (class_weight := getattr(model, "class_weight", None)) is None:
         return data
     model.set_params(class_weight=None)
-    factors = compute_sample_weight(class_weight, np.array(classes.labels)[data.y.astype(np.intp)])
+    labels = data.y if classes is None else np.array(classes.labels)[data.y.astype(np.intp)]
+    factors = compute_sample_weight(class_weight, labels)
     return data._replace(weights=factors if data.weights is None else factors * data.weights)
 
 

@@ -11,7 +11,7 @@ from lossary.adapters.columns.labels import Labels
 from lossary.catalog.registry.specs import MeasureLike
 from lossary.catalog.scoring.options import split_options
 from lossary.evaluation.folds.response_methods import ResponseMethod
-from lossary.integrations.boosting.objective import Objective, signs_of, weights_of
+from lossary.integrations.boosting.objective import Objective, signs_of, targets_of, weights_of
 from lossary.integrations.criterion import make_criterion
 from lossary.losses.errors import InputError, warn
 from lossary.losses.stored import public
@@ -48,7 +48,7 @@ class EvalMetric:
 
     def __call__(self, predictions: Any, data: Any) -> Any:
         """(name, value, higher is better) for a `Dataset`, and (name, value) for a `DMatrix`."""
-        value = self._value(data.get_label(), predictions, weights_of(data))
+        value = self._value(targets_of(data), predictions, weights_of(data))
         if not hasattr(data, "get_base_margin"):
             return self._criterion.key, value, self._criterion.maximize
         if 0 < abs(value) < 1e-4:
@@ -99,6 +99,8 @@ class EvalMetric:
         if output.ndim == 2:
             classes = Classes(tuple(range(output.shape[1])), 1 if output.shape[1] == 2 else None)
             return self._criterion.read(response, y, classes, output, weights)
+        if self._objective is None and _are_many_classes(y, output, response):
+            return self._value_of_labels(y, output, weights)
         truth = Labels((signs_of(y, "The label") > 0).astype(np.int8), list(classes.labels))
         if response.prediction == "label":
             output = np.array(classes.labels, object)[(output > 0).astype(np.int8)]
@@ -106,9 +108,27 @@ class EvalMetric:
             output = np.column_stack([1 - output, output])
         return self._criterion.read(response, truth, classes, output, weights)
 
+    def _value_of_labels(self, y: Array, labels: Array, weights: Any) -> float:
+        """For an objective that gives each row's class, as XGBoost's multi:softmax does."""
+        key, measure, _ = self._criterion
+        if measure.prediction != "label":
+            raise InputError(
+                f"{key} reads probabilities or scores, but this objective gives labels. Train on "
+                "multi:softprob."
+            )
+        classes = Classes(tuple(range(int(max(y.max(), labels.max())) + 1)))
+        response = self._response._replace(prediction="label")
+        return self._criterion.read(response, y, classes, labels, weights)
+
     def _has_soft_truth(self, y: Array) -> bool:
         loss = self._criterion.measure.loss
         return loss is not None and loss.reads == "probability" and bool((y % 1).any())
 
     def __repr__(self) -> str:
         return f"EvalMetric({self._criterion.key!r})"
+
+
+def _are_many_classes(y: Array, output: Array, response: ResponseMethod) -> bool:
+    """Whether one column of output holds the numbers of more than two classes."""
+    whole = response.prediction != "score" and not (output % 1).any()
+    return whole and bool(max(y.max(), output.max()) > 1)

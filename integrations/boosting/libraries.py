@@ -9,15 +9,10 @@ from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import Classes
 from lossary.integrations.boosting.eval_metric import EvalMetric
 from lossary.integrations.boosting.objective import Objective
+from lossary.integrations.boosting.settings import LIGHTGBM, XGBOOST, Setting, check_settings
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
 from lossary.losses.stored import record
-
-_LOSS = "the loss takes its place"
-_METRIC = "it would be computed on raw scores. Pass the Booster a metric="
-_START = "training starts from the loss's best constant"
-_BALANCE = "a custom objective never sees it. Use WeightedMarginLoss, or sample_weight"
-_DEFAULTS = {"objective": ("reg:squarederror", "binary:logistic"), "scale_pos_weight": (1,)}
 
 
 class Data(NamedTuple):
@@ -30,35 +25,41 @@ class Data(NamedTuple):
 
 @record
 class Training(NamedTuple):
-    """The callbacks of one fit. The trees start from 0, and `start` is added to their sum."""
+    """How the trees of one fit relate to the loss's raw score. They start from 0."""
 
     objective: Objective
     metric: EvalMetric
     start: float
     classes: Classes
+    sign: int = 1
+    """-1 where the positive class sorts first. The trees always score the later one, as the
+    estimator's own do, so that monotone constraints keep their direction."""
 
-    # LightGBM counts these parameters, and XGBoost looks for the name of the last.
-    def step(self, y: Array, trees: Array, sample_weight: Any = None) -> tuple[Floats, Floats]:
-        return self.objective._step(y, trees.astype(np.float64) + self.start, sample_weight)
+    def raw(self, trees: Array) -> Floats:
+        return self.sign * trees.astype(np.float64) + self.start
 
-    def measured(self, y: Array, trees: Array, sample_weight: Any = None) -> float:
-        raw = trees.astype(np.float64) + self.start
-        return self.metric._value(y, raw, sample_weight, self.classes)
+    def step(self, data: Data, trees: Array) -> tuple[Floats, Floats]:
+        slope, curvature = self.objective._step(data.y, self.raw(trees), data.weights)
+        return self.sign * slope, curvature
+
+    def measured(self, data: Data, trees: Array) -> float:
+        return self.metric._value(data.y, self.raw(trees), data.weights, self.classes)
 
 
 class Library:
-    """`fit` changes `model`, so it must get a copy."""
+    """`fit` changes `model`, so it must get a copy.
 
-    replaced: ClassVar[dict[str, str]]
-    """Parameters that would be ignored or misread, and why."""
+    The libraries round targets and weights to single precision, so the callbacks read neither
+    from them. An evaluation set is known by the weight that it is given: its number, from 2,
+    since LightGBM drops weights that are all 1.
+    """
+
+    settings: ClassVar[tuple[Setting, ...]]
     harmless: ClassVar[tuple[str, ...]]
     """Arguments of the library's `fit` that are passed on."""
 
     def check(self, model: Any, arguments: dict[str, Any]) -> None:
-        given = model.get_params()
-        for name, why in self.replaced.items():
-            if given.get(name) not in (None, *_DEFAULTS.get(name, (False,))):
-                raise InputError(f"Leave {name} out of the {type(model).__name__}: {why}.")
+        check_settings(model, self.settings)
         for name in arguments.keys() - set(self.harmless):
             raise InputError(
                 f"Booster.fit takes no {name}=. It takes sample_weight, eval_set and "
@@ -75,13 +76,24 @@ class Library:
         raise NotImplementedError
 
 
+def _objective(training: Training, data: Data) -> Any:
+    # LightGBM counts these parameters, and XGBoost looks for the name of the last.
+    def objective(y: Array, trees: Array, sample_weight: Any = None) -> tuple[Floats, Floats]:
+        return training.step(data, trees)
+
+    return objective
+
+
+def _numbered(evals: list[Data]) -> list[Floats]:
+    return [np.full(len(each.y), 2.0 + number) for number, each in enumerate(evals)]
+
+
+def _eval_of(evals: list[Data], numbers: Array) -> Data:
+    return evals[int(numbers[0]) - 2]
+
+
 class _LightGBM(Library):
-    replaced: ClassVar = {
-        **dict.fromkeys(("objective", "objective_type", "app", "application", "loss"), _LOSS),
-        **dict.fromkeys(("metric", "metrics", "metric_types"), _METRIC),
-        **dict.fromkeys(("scale_pos_weight", "is_unbalance", "unbalance"), _BALANCE),
-        "reg_sqrt": _LOSS,
-    }
+    settings = LIGHTGBM
     harmless = ("callbacks", "categorical_feature", "eval_names", "feature_name")
 
     def fit(
@@ -91,35 +103,34 @@ class _LightGBM(Library):
 
         def metric(y: Array, trees: Array, weights: Any) -> tuple[str, float, bool]:
             criterion = training.metric._criterion
-            return criterion.key, training.measured(y, trees, weights), criterion.maximize
+            value = training.measured(_eval_of(evals, weights), trees)
+            return criterion.key, value, criterion.maximize
 
         if evals:
-            features, targets, weights = zip(*evals, strict=True)
-            arguments.update(eval_sample_weight=list(weights), eval_metric=metric)
+            features, targets, _ = zip(*evals, strict=True)
+            arguments.update(eval_sample_weight=_numbered(evals), eval_metric=metric)
             if "eval_X" in inspect.signature(model.fit).parameters:
                 arguments.update(eval_X=features, eval_y=targets)
             else:
                 arguments.update(eval_set=list(zip(features, targets, strict=True)))
         # A custom objective fails outright once the filter has left no feature.
-        model.set_params(objective=training.step, metric="None", feature_pre_filter=False)
+        model.set_params(
+            objective=_objective(training, data), metric="None", feature_pre_filter=False
+        )
         try:
             model.fit(data.X, data.y, sample_weight=data.weights, **arguments)
         except LightGBMError as error:
             if "num_features()) > (0)" not in str(error):
                 raise
             raise InputError("LightGBM needs a column of X that is not constant.") from error
+        model.set_params(objective=training.objective)  # Local functions do not pickle.
 
     def trees(self, model: Any, X: Any) -> Array:
         return np.asarray(model.predict(X, raw_score=True))
 
 
 class _XGBoost(Library):
-    replaced: ClassVar = {
-        "objective": _LOSS,
-        "eval_metric": _METRIC,
-        "base_score": _START,
-        "scale_pos_weight": _BALANCE,
-    }
+    settings = XGBOOST
     harmless = ("verbose",)
 
     def fit(
@@ -130,7 +141,7 @@ class _XGBoost(Library):
         exact: list[float] = []
 
         def metric(y: Array, trees: Array, sample_weight: Any = None) -> float:
-            exact.append(training.measured(y, trees, sample_weight))
+            exact.append(training.measured(_eval_of(evals, sample_weight), trees))
             return exact[-1]
 
         class Unrounded(TrainingCallback):  # type: ignore[misc]
@@ -145,17 +156,19 @@ class _XGBoost(Library):
         metric.__name__ = training.metric._xgboost_name
         callbacks = model.callbacks
         model.set_params(
-            objective=training.step,
+            objective=_objective(training, data),
             base_score=0.5 if hasattr(model, "predict_proba") else 0.0,  # both are a margin of 0
             eval_metric=metric,
             disable_default_eval_metric=True,
-            callbacks=[Unrounded(), *(callbacks or ())],
         )
+        if model.get_num_boosting_rounds() > 1:  # A random forest has one, and takes no callbacks.
+            model.set_params(callbacks=[Unrounded(), *(callbacks or ())])
         if evals:
             arguments["eval_set"] = [(each.X, each.y) for each in evals]
-            arguments["sample_weight_eval_set"] = [each.weights for each in evals]
+            arguments["sample_weight_eval_set"] = _numbered(evals)
         model.fit(data.X, data.y, sample_weight=data.weights, **{"verbose": False, **arguments})
-        model.eval_metric, model.callbacks = None, callbacks  # Local functions do not pickle.
+        # Local functions do not pickle.
+        model.objective, model.eval_metric, model.callbacks = training.objective, None, callbacks
 
     def trees(self, model: Any, X: Any) -> Array:
         return np.asarray(model.predict(X, output_margin=True))

@@ -13,7 +13,7 @@ from lossary.catalog.registry.specs import resolve
 from lossary.integrations.boosting.descent import descent_of
 from lossary.losses import L1DistLoss, L2DistLoss, LogitMarginLoss, Loss
 from lossary.losses.arguments import refuse
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, warn
 from lossary.losses.facts import Floats
 from lossary.losses.stored import public
 
@@ -39,7 +39,7 @@ class Objective:
 
     def __call__(self, raw: ArrayLike, data: Any) -> tuple[Floats, Floats]:
         """The gradient and the Hessian, for a `lightgbm.Dataset` or an `xgboost.DMatrix`."""
-        return self._step(data.get_label(), raw, weights_of(data))
+        return self._step(targets_of(data), raw, weights_of(data))
 
     def start(self, y: Any, *, weights: Any = None) -> float:
         """The best constant raw score, for LightGBM's `init_score` or XGBoost's `base_score`."""
@@ -88,6 +88,19 @@ def signs_of(labels: Floats, name: str) -> Floats:
     wrong = (labels != 1) & (labels != negative)
     refuse(wrong, labels, f"{name} must be 0/1 or ±1", "Convert it with lossary.adapters.to_signs.")
     return np.where(labels == 1, 1.0, -1.0)
+
+
+def targets_of(data: Any) -> Any:
+    """The labels of a `Dataset` or `DMatrix`, which holds them in single precision."""
+    y = data.get_label()
+    largest, spread = np.abs(y).max(), y.std(dtype=np.float64)
+    if np.spacing(largest) > 0.05 * spread and (spread or largest > 2**24):
+        warn(
+            f"The library rounds targets near {largest:g} to steps of {np.spacing(largest):g}, "
+            "which is coarse for their spread. Subtract their mean, or use lossary.Booster, which "
+            "keeps them exact."
+        )
+    return y
 
 
 def weights_of(data: Any) -> Any:

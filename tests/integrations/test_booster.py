@@ -1,11 +1,13 @@
 """Booster as a scikit-learn estimator."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
+from lightgbm.basic import _ConfigAliases
 from scipy.sparse import csr_matrix
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.exceptions import NotFittedError
@@ -13,8 +15,10 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from xgboost import XGBClassifier, XGBRFClassifier, XGBRFRegressor
 
 import lossary as lo
+from lossary.integrations.boosting import settings
 
 NAMES = np.array(["malignant", "benign"])
 
@@ -45,6 +49,7 @@ def test_it_pickles_and_leaves_the_estimator_alone(trees, diabetes):
     assert repr(estimator.get_params()) == before
     assert not estimator.__sklearn_is_fitted__()
     assert (pickle.loads(pickle.dumps(model)).predict(X) == model.predict(X)).all()
+    assert not re.search(rb"lossary\.\w", pickle.dumps(model))
 
 
 def test_a_search_sets_the_loss_and_nested_parameters(trees, diabetes):
@@ -178,3 +183,69 @@ def test_what_cannot_be_boosted_is_refused():
         lo.Booster(LGBMClassifier(n_jobs=1), loss="hinge").fit(np.zeros((2, 1)), [0, 1])
     with pytest.raises(lo.InputError, match="LGBMRegressor"):
         lo.Booster(Ridge(), loss="l2").fit(np.eye(2), [1, 2])
+
+
+@pytest.mark.parametrize("positive", ["ill", "well"])
+def test_a_monotone_constraint_keeps_its_direction_whichever_class_is_positive(trees, positive):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 2))
+    well = X[:, 1] - 2 * X[:, 0] + rng.logistic(size=300) > 1
+    estimator = trees("Classifier", monotone_constraints=(-1, 0))
+    ours = lo.Booster(estimator, loss="log_loss", positive=positive)
+    ours.fit(X, np.where(well, "well", "ill"))
+    assert ours.predict_proba(X) == pytest.approx(estimator.fit(X, well).predict_proba(X), abs=1e-4)
+
+
+@pytest.mark.parametrize("loss", ["l2", "l1", "huber"])
+def test_a_target_far_from_zero_trains_and_stops_as_one_near_it(trees, loss, diabetes):
+    X, y, X_test, y_test = diabetes
+
+    def fit(shift):
+        model = lo.Booster(trees(early_stopping_rounds=3), loss=loss, metric="mae")
+        sets = [(X, y / 16 + shift), (X_test, y_test / 16 + shift)]
+        model.fit(*sets[0], eval_set=sets)
+        logs = model.estimator_.evals_result_.values()
+        return model.predict(X_test) - shift, [log["mae"][0] for log in logs]
+
+    (near, near_log), (far, far_log) = fit(0), fit(1.7e9)
+    assert lo.mae(y_test / 16, far) == pytest.approx(lo.mae(y_test / 16, near), rel=0.05)
+    assert far_log == pytest.approx(near_log, rel=0.02)
+    assert near_log[0] != near_log[1]
+
+
+def test_every_alias_of_a_lost_setting_is_known():
+    known = {name for each in settings.LIGHTGBM for name in each.names.split()}
+    for aliases in _ConfigAliases._get_all_param_aliases().values():
+        assert known.issuperset(aliases) or known.isdisjoint(aliases)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "setting"),
+    [
+        (LGBMClassifier, {"unbalanced_sets": True}),
+        (LGBMClassifier, {"neg_subsample": 0.1}),
+        (LGBMClassifier, {"sigmoid": 2}),
+        (LGBMClassifier, {"boost_from_average": False}),
+        (LGBMClassifier, {"boosting_type": "rf"}),
+        (XGBClassifier, {"base_score": 0}),
+    ],
+)
+def test_a_setting_that_would_be_lost_is_refused(estimator, setting):
+    with pytest.raises(lo.InputError, match=f"Leave {next(iter(setting))} out"):
+        lo.Booster(estimator(**setting), loss="log_loss").fit(np.eye(2), [0, 1])
+
+
+@pytest.mark.filterwarnings("ignore:(?s).*are not used")
+def test_a_setting_of_a_built_in_objective_gets_a_warning(trees, diabetes):
+    with pytest.warns(lo.LossaryWarning, match="tweedie_variance_power .* has no effect"):
+        lo.Booster(trees(tweedie_variance_power=1.2), loss="TweedieLoss").fit(*diabetes[:2])
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_a_random_forest_matches_the_built_in_objective(diabetes, cancer):
+    small = {"n_estimators": 5, "max_depth": 2, "n_jobs": 1, "random_state": 0}
+    X, y, *test = diabetes
+    ours = lo.Booster(XGBRFRegressor(**small), loss="l2").fit(X, y, eval_set=[test])
+    assert ours.predict(X) == pytest.approx(XGBRFRegressor(**small).fit(X, y).predict(X), 1e-4)
+    X, y, *_ = cancer
+    assert lo.Booster(XGBRFClassifier(**small), loss="log_loss").fit(X, y).score(X, y) > 0.9

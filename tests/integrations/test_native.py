@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import xgboost
 from sklearn import metrics
+from sklearn.datasets import load_iris
 
 import lossary as lo
 
@@ -85,3 +86,22 @@ def test_what_would_mislead_is_refused_or_flagged():
         hinge(np.zeros(2), data)
     with pytest.warns(lo.LossaryWarning, match="six decimals"):
         lo.EvalMetric("mse", objective=None)(np.array([1.001, 2]), data)
+
+
+@pytest.mark.parametrize("objective", ["multi:softmax", "multi:softprob"])
+def test_a_measure_of_labels_reads_either_multiclass_objective(objective):
+    X, y = load_iris(return_X_y=True)
+    data, log = xgboost.DMatrix(X[:, :1], y), {}
+    params = {**XGBOOST, "objective": objective, "num_class": 3, "eval_metric": "merror"}
+    watch = {"evals": [(data, "train")], "evals_result": log, "verbose_eval": False}
+    xgboost.train(params, data, 2, custom_metric=lo.EvalMetric("accuracy", objective=None), **watch)
+    errors, accuracies = log["train"].values()
+    assert accuracies == pytest.approx(1 - np.array(errors), abs=1e-6)
+    with pytest.raises(lo.InputError, match="gives labels"):
+        lo.EvalMetric("log_loss", objective=None)(y.astype(float), data)
+
+
+def test_targets_that_the_library_rounds_away_get_a_warning():
+    data = xgboost.DMatrix(np.eye(3), 1.7e9 + np.arange(3))
+    with pytest.warns(lo.LossaryWarning, match="steps of 128"):
+        lo.Objective("l2")(np.zeros(3), data)
