@@ -45,6 +45,7 @@ class LabelPool:
         self._alike: dict[object, tuple[int, str, str]] = {}
         self._texts: list[str] = []
         self._spellings: dict[Label, str] = {}
+        self._known: dict[pl.DataType, pl.DataFrame] = {}  # cells of each type, with their codes
         self._as_text: bool | None = None  # the first batch settles it, until a `LateText`
 
     def label(self, text: str) -> Label:
@@ -56,17 +57,31 @@ class LabelPool:
         """A code for each cell, which `decode` turns into its label. Nulls stay."""
         if cells.dtype.is_float():
             cells = cells.fill_nan(None)
-        firsts = cells.arg_unique()
-        firsts = firsts.filter(cells.gather(firsts).is_not_null())
-        distinct = cells.gather(firsts)
-        codes = []
+        cells = cells.alias("cell")
+        codes = self._look_up(cells)
+        rows = (codes.is_null() & cells.is_not_null()).arg_true()
+        if rows.is_empty():
+            return codes
+        firsts = rows.gather(cells.gather(rows).arg_unique())
+        distinct, added = cells.gather(firsts), []
         for text, row in zip(distinct.cast(pl.String), firsts, strict=True):
             if text not in self._codes:
                 self._codes[text] = self._add(text, where(name, row))
-            codes.append(self._codes[text])
-        if not codes:
+            added.append(self._codes[text])
+        new = pl.DataFrame([distinct, pl.Series("code", added, pl.UInt32)])
+        self._known[cells.dtype] = pl.concat([self._known.get(cells.dtype, new.clear()), new])
+        return self._look_up(cells)
+
+    def encode_known(self, cells: pl.Series) -> pl.Series | None:
+        """The codes, if `encode` has met every cell just as it is, so that none needs cleaning."""
+        codes = self._look_up(cells.alias("cell"))
+        return codes if codes.null_count() == cells.null_count() else None
+
+    def _look_up(self, cells: pl.Series) -> pl.Series:
+        if cells.dtype not in self._known:
             return pl.repeat(None, len(cells), dtype=pl.UInt32, eager=True)
-        return cells.replace_strict(distinct, pl.Series(codes, dtype=pl.UInt32), default=None)
+        known, codes = self._known[cells.dtype]
+        return cells.replace_strict(known, codes, default=None)
 
     def decode(self, codes: pl.Series) -> Any:
         """A Polars column of text if any label so far is text, else a NumPy array."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from lossary.adapters.files.read_options import FileOption
-from lossary.losses.errors import InputError, Message
+from lossary.losses.errors import InputError, Message, warn
 
 Where = Callable[[str, int], str]
 """From a column and a row to the words that place that cell in its file."""
@@ -19,6 +19,8 @@ CODE = r"^0\d+$"
 
 _OTHER = {".": ",", ",": "."}
 _SURE_POINT = r"^[+-]?0?\.|\.(\d{0,2}|\d{4,})$"  # it cannot be grouping thousands
+_BOOLEAN = r"(?i)^(true|false)$"
+_EXACT_UP_TO = 2.0**53
 _WORD = {".": "point", ",": "comma"}
 
 
@@ -57,24 +59,64 @@ class NumberReader:
         self._given, self._usual = given, usual
         self._marks: dict[str, str] = {}
         self._grouped: set[str] = set()
+        self._rounded: set[str] = set()
+        self.types: dict[str, type[pl.DataType]] = {}
+        """The columns whose further cells, wherever Polars can parse them so, mean just that."""
 
     def read(self, columns: Mapping[str, pl.Series], where: Where) -> dict[str, pl.Series]:
+        """The columns as floats, with null for a missing value."""
         numbers, unsettled = {}, {}
+        columns = {name: self._retype(name, cells) for name, cells in columns.items()}
         for name, cells in columns.items():
-            if (quick := self._quickly(name, cells)) is not None:
-                numbers[name] = quick
+            if (plain := self._read_plain(name, cells)) is not None:
+                numbers[name] = plain
             else:
-                unsettled[name] = ParsedNumbers.of(cells.cast(pl.String))
+                unsettled[name] = ParsedNumbers.of(cells)
                 self._learn(name, unsettled[name], where)
-        for name, readings in unsettled.items():
-            numbers[name] = self._settle(name, readings, where)
-        return {name: numbers[name].fill_nan(None) for name in columns}
+        for name, parsed in unsettled.items():
+            numbers[name] = self._settle(name, parsed, where)
+        for name, cells in columns.items():
+            if cells.dtype == pl.String and (self._given or self._marks.get(name)) == ".":
+                self.types[name] = pl.Float64
+            if not cells.dtype.is_float():
+                self._warn_of_rounding(name, cells, numbers[name], where)
+            if numbers[name].is_nan().any():
+                numbers[name] = numbers[name].fill_nan(None)
+        return numbers
 
-    def _quickly(self, name: str, cells: pl.Series) -> pl.Series | None:
-        """The numbers, if they are typed already, whole, or plainly written with the known mark."""
-        if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
+    def adopt(self, other: "NumberReader", place: str) -> None:
+        """Take in the marks that a copy has met from `place` on, and refuse any that clash."""
+        for name, mark in other._marks.items():
+            if self._marks.setdefault(name, mark) != mark:
+                raise InputError(
+                    f"{place}: from here on, column {name!r} has a decimal {_WORD[mark]}, but the "
+                    f"cells above have a {_WORD[_OTHER[mark]]}."
+                )
+
+    def _retype(self, name: str, cells: pl.Series) -> pl.Series:
+        """Text as integers or booleans, if it all is. Among numbers, true is 1 and false is 0."""
+        if cells.dtype != pl.String or not cells.count():
+            return cells
+        if name not in self._marks:
+            whole = cells.cast(pl.Int64, strict=False)
+            if whole.count() == cells.count():
+                self.types[name] = pl.Int64
+                return whole
+        self.types.pop(name, None)
+        if not cells.str.contains(_BOOLEAN).any():
+            return cells
+        bits = cells.str.to_lowercase().replace_strict({"false": "0", "true": "1"}, default=None)
+        if bits.count() < cells.count():
+            return bits.fill_null(cells)
+        self.types[name] = pl.Boolean
+        return bits == "1"
+
+    def _read_plain(self, name: str, cells: pl.Series) -> pl.Series | None:
+        """The numbers, if they are typed already, or plainly written with the known mark."""
+        if cells.dtype.is_decimal():  # as text, it is rounded only once
+            return _read(cells.cast(pl.String), ".")
+        if cells.dtype != pl.String:
             return cells.cast(pl.Float64)
-        cells = cells.cast(pl.String)
         mark = self._given or self._marks.get(name)
         numbers = _read(cells, mark or ".")
         if numbers.null_count() > cells.null_count():
@@ -85,21 +127,37 @@ class NumberReader:
             self._marks[name] = "."
         return numbers
 
-    def _learn(self, name: str, readings: ParsedNumbers, where: Where) -> None:
+    def _warn_of_rounding(
+        self, name: str, cells: pl.Series, numbers: pl.Series, where: Where
+    ) -> None:
+        if name in self._rounded or not (numbers.abs() >= _EXACT_UP_TO).any():
+            return
+        text = cells.cast(pl.String)
+        whole = text.str.replace(r"\.0+$", "") if cells.dtype.is_decimal() else text
+        exact, read = (each.cast(pl.Int128, strict=False) for each in (whole, numbers))
+        if len(rows := (exact != read).arg_true()):
+            self._rounded.add(name)
+            warn(
+                f"{where(name, rows[0])}: {text[rows[0]]} has more digits than a float holds, and "
+                f"is read as {read[rows[0]]}. If small differences matter, subtract one offset "
+                "from the truth and the predictions."
+            )
+
+    def _learn(self, name: str, parsed: ParsedNumbers, where: Where) -> None:
         def refuse(rows: pl.Series, cause: str) -> None:
             if rows.any():
                 row = rows.arg_true()[0]
-                raise InputError(f"{where(name, row)}: {quoted(readings.text[row])} ", cause)
+                raise InputError(f"{where(name, row)}: {quoted(parsed.text[row])} ", cause)
 
         refuse(
-            readings.unreadable(),
+            parsed.unreadable(),
             Message(
                 "is not a number. Correct it, or pass it to ",
                 FileOption("na_values"),
                 " if it marks a missing value.",
             ),
         )
-        shown = {mark: readings.only(mark) for mark in _OTHER}
+        shown = {mark: parsed.only(mark) for mark in _OTHER}
         firsts = {mark: rows.arg_true()[0] for mark, rows in shown.items() if rows.any()}
         mark = (
             self._given or self._marks.get(name) or min(firsts, key=firsts.__getitem__, default="")
@@ -113,27 +171,27 @@ class NumberReader:
                 shown[_OTHER[mark]],
                 Message(f"does not fit the decimal {_WORD[mark]} that ", cause, "."),
             )
-            if readings.text.filter(shown[mark]).str.contains(_OTHER[mark], literal=True).any():
+            if parsed.text.filter(shown[mark]).str.contains(_OTHER[mark], literal=True).any():
                 self._grouped.add(name)
 
-    def _settle(self, name: str, readings: ParsedNumbers, where: Where) -> pl.Series:
+    def _settle(self, name: str, parsed: ParsedNumbers, where: Where) -> pl.Series:
         marks = set(self._marks.values())
         mark = self._marks.get(name) or (marks.pop() if len(marks) == 1 else self._usual)
-        doubtful = (readings.by_mark["."] != readings.by_mark[","]).fill_null(False)
+        doubtful = (parsed.by_mark["."] != parsed.by_mark[","]).fill_null(False)
         if mark and doubtful.any():
             self._marks[name] = mark
-            doubtful &= readings.text.str.contains(_OTHER[mark], literal=True)
+            doubtful &= parsed.text.str.contains(_OTHER[mark], literal=True)
         if doubtful.any() and not (self._given or name in self._grouped):
             row = doubtful.arg_true()[0]
-            point, comma = (readings.by_mark[each][row] for each in ".,")
+            point, comma = (parsed.by_mark[each][row] for each in ".,")
             raise InputError(
-                f"{where(name, row)}: {readings.text[row]!r} is ambiguous. Pass ",
+                f"{where(name, row)}: {parsed.text[row]!r} is ambiguous. Pass ",
                 FileOption("decimal", "."),
                 f" to read it as {point:g}, or ",
                 FileOption("decimal", ","),
                 f" to read it as {comma:g}.",
             )
-        return readings.by_mark[mark or "."]
+        return parsed.by_mark[mark or "."]
 
 
 def quoted(cell: str) -> str:

@@ -1,5 +1,6 @@
 """A file to score, with the options for reading it."""
 
+import glob
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -56,3 +57,30 @@ def as_file(data: FilePath | File, *, drop_missing: bool = False) -> File:
     """Incomplete rows are dropped if either the call or the `File` asks for that."""
     file = data if isinstance(data, File) else File(data)
     return replace(file, missing="drop") if drop_missing else file
+
+
+def find_files(paths: FilePath | Sequence[FilePath]) -> tuple[str, list[str]]:
+    """A short name for `paths`, and the files that they name or match."""
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    names = [os.fspath(each) for each in given]
+    found = [path for name in names for path in _expand(name)]
+    if not found:
+        raise InputError("Name a file to read, or - for standard input.")
+    if len(set(map(os.path.realpath, found))) < len(found):
+        raise InputError(
+            f"A file is named twice by {', '.join(names)}; its rows would count twice."
+        )
+    return ", ".join(names) if len(names) < 4 else f"{names[0]} and {len(names) - 1:,} more", found
+
+
+def _expand(name: str) -> list[str]:
+    if os.path.isdir(name):
+        example = os.path.join(name, "*.csv")
+        raise InputError(f"{name} is a folder. Name its parts by a pattern, such as '{example}'.")
+    if name == "-" or os.path.exists(name):
+        return [name]
+    if found := sorted(filter(os.path.isfile, glob.glob(name, recursive=True))):
+        return found
+    raise InputError(
+        f"No file matches {name}." if glob.has_magic(name) else f"{name}: no such file."
+    )

@@ -36,9 +36,10 @@ class Joined(Source):
 
     def column(self, name: str, side: Side | None = None) -> str:
         if side == "predictions":
-            return self._renamed[self._predictions.column(name)]
+            own = resolve(name, self._predictions.columns, self._predictions.name)
+            return self._renamed[own]
         if side == "truth" or (name not in self._origins and matches(name, self._truth.columns)):
-            return self._truth.column(name)
+            return resolve(name, self._truth.columns, self._truth.name)
         return resolve(name, self.columns, self.name)
 
     def looks_numeric(self, name: str) -> bool:

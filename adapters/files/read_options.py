@@ -1,6 +1,6 @@
 """How to read a file. Commands show these fields as flags."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Literal
@@ -36,15 +36,18 @@ class ReadOptions:
         The decimal mark. The other of point and comma may then group thousands.
     header_line
         The line that holds the column names. By default, the first after any title.
+    sheet
+        A workbook's sheet, by its name or its number from 1. By default, the first with cells.
     """
 
     encoding: str = "utf-8"
-    na_values: tuple[str, ...] = ()
+    na_values: Sequence[str] = ()
     exact_labels: bool = False
     missing: Literal["error", "drop"] = "error"
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
     header_line: int | None = None
+    sheet: str | int | None = None
 
     def __post_init__(self) -> None:
         try:

@@ -11,8 +11,8 @@ import polars as pl
 import pytest
 
 from lossary import InputError, LossaryWarning
-from lossary.adapters.files import csv_part, json_part, parquet_part
 from lossary.adapters.files.cell_labels import rereading
+from lossary.adapters.files.formats import columnar, raw
 from lossary.adapters.files.joined import Joined
 from lossary.adapters.files.read_options import ReadOptions
 from lossary.adapters.files.reader import open_source
@@ -34,9 +34,8 @@ def saved(tmp_path):
 @pytest.fixture(params=["one block", "many blocks"])
 def _blocks(request, monkeypatch):
     if request.param == "many blocks":
-        monkeypatch.setattr(csv_part, "BLOCK_CHARACTERS", 1)
-        monkeypatch.setattr(json_part, "BLOCK_CHARACTERS", 1)
-        monkeypatch.setattr(parquet_part, "BLOCK_ROWS", 1)
+        monkeypatch.setattr(raw, "BLOCK_BYTES", 1)
+        monkeypatch.setattr(columnar, "BLOCK_ROWS", 1)
 
 
 def streamed(source, numbers=("p", "w"), labels=("y",)):
@@ -126,7 +125,7 @@ REFUSED = [
     (JSON_LINES + '{"y": "no", "p": NaN, "w": 1}\n', "line 4, column 'p': the value is missing"),
     (JSON_LINES + '{"y": "no", "p": 1, "p": 0, "w": 1}\n', "line 4: the key 'p' is repeated"),
     (JSON_LINES + '{"y": "no", "p"', "line 4: Expecting"),
-    (json.dumps([{"y": 1}]), "line 1: this is not an object"),
+    (json.dumps([{"y": 1}, [1]]), "record 2: this is not an object"),
     (b"PK\x03\x04...", "workbook"),
     ("", "is empty"),
     ("y,p,w\n", "has no rows"),
@@ -211,7 +210,7 @@ def test_exact_labels_stay_as_spelt(saved):
 
 
 def test_text_after_batches_of_numbers_makes_them_text(saved, monkeypatch):
-    monkeypatch.setattr(csv_part, "BLOCK_CHARACTERS", 1)
+    monkeypatch.setattr(raw, "BLOCK_BYTES", 1)
     whole, batched = (saved("y,p,w\n1,1,1\nother,1,1\n") for _ in range(2))
     assert list(whole.read(labels=["y"]).labels["y"]) == ["1", "other"]
     assert rereading(lambda: streamed(batched))["y"] == ["1", "other"]

@@ -23,7 +23,7 @@ CHURN = "y,p,w,shop\nchurn,.9,1,a\nstay,.2,1,a\nchurn,.6,1,b\nstay,.7,1,b\n"
 def run(tmp_path, monkeypatch, capsys):
     """Score `rows`, with y as the target: the exit code, the output and the messages."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("lossary.adapters.files.parquet_part.BLOCK_ROWS", 50)
+    monkeypatch.setattr("lossary.adapters.files.formats.columnar.BLOCK_ROWS", 50)
 
     def run(rows, flags):
         if isinstance(rows, str):
@@ -116,7 +116,7 @@ def test_a_word_after_batches_of_numbers_changes_nothing(run, monkeypatch, flags
     rows = "y,p,g\n" + "1,1,7\n2,1,7\n2,2,7\n" * 9 + "x,1,7\n" + "1,1,a\n2,2,a\nx,x,a\n" * 9
     flags = f"--pred p --average per_class --classes 2 --classes 1 --classes x --json {flags}"
     whole = run(rows, flags)
-    monkeypatch.setattr("lossary.adapters.files.csv_part.BLOCK_CHARACTERS", 20)
+    monkeypatch.setattr("lossary.adapters.files.formats.raw.BLOCK_BYTES", 20)
     assert run(rows, flags) == whole
     assert whole[0] == 0, whole[2]
     assert lo.score("accuracy", "y", "p", data="rows") == 45 / 55

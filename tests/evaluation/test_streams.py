@@ -14,7 +14,7 @@ MEASURES = ["auc", "log_loss", "f1"]
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr("lossary.catalog.sources.lazy_frames.BATCH_ROWS", 16)
-    monkeypatch.setattr("lossary.adapters.files.parquet_part.BLOCK_ROWS", 16)
+    monkeypatch.setattr("lossary.adapters.files.formats.columnar.BLOCK_ROWS", 16)
 
 
 @pytest.fixture

@@ -53,9 +53,9 @@ def records(lines: Iterable[str], separator: str, first: int) -> Iterator[Record
 
 
 def sniff_dialect(lines: list[str], options: ReadOptions) -> Dialect | None:
-    """The layout that fits the first lines best; None if they hold no row."""
+    """The dialect that fits the first lines best; None if they hold no row."""
     first = options.header_line or 1
-    layouts = []
+    dialects = []
     for separator in options.separator or _SEPARATORS:
         rows: list[Record] = []
         with suppress(csv.Error):  # reading the rows reports it, if this is the separator
@@ -63,15 +63,15 @@ def sniff_dialect(lines: list[str], options: ReadOptions) -> Dialect | None:
             rows.extend(islice((row for row in every if any(row.cells)), _SAMPLE_ROWS))
         if rows:
             at = 0 if options.header_line else _header_index(rows)
-            layouts.append(Dialect(separator, rows[at], rows[at + 1 :]))
-    best = max(layouts, key=_fit, default=None)
+            dialects.append(Dialect(separator, rows[at], rows[at + 1 :]))
+    best = max(dialects, key=_fit, default=None)
     if best and len(best.header.cells) == 1 and not options.separator:
         return best._replace(separator=",")
     return best
 
 
-def _fit(layout: Dialect) -> tuple[bool, bool, float, int]:
-    header, body = layout.header, layout.body
+def _fit(dialect: Dialect) -> tuple[bool, bool, float, int]:
+    header, body = dialect.header, dialect.body
     agreeing = sum(len(row.cells) == len(header.cells) for row in body) / max(len(body), 1)
     return _filled(header) > 1, not _has_number(header), agreeing, -header.line
 

@@ -1,0 +1,70 @@
+"""Weka's ARFF files: a line for each attribute, and after @data a line for each row."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from lossary.adapters.files.formats.raw import RawFile, Span, Text
+from lossary.adapters.files.formats.table_file import Block, TableFile, Types, repeated
+from lossary.adapters.files.read_options import ReadOptions
+from lossary.losses.errors import InputError
+
+# SciPy's reader refuses string attributes and accents, and overlooks a row with too many values.
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_VALUE = rf"{_QUOTED}|%.*|[^,%\s][^,%\t]*"
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)", re.IGNORECASE)
+
+
+def is_arff(text: Text) -> bool:
+    """Whether the first line that is no comment declares a relation."""
+    lines = map(bytes.strip, iter(text.read, b""))
+    first = next((line for line in lines if line and not line.startswith(b"%")), b"")
+    return first.lower().split()[:1] == [b"@relation"]
+
+
+class ArffFile(TableFile):
+    def __init__(self, file: RawFile, options: ReadOptions) -> None:
+        self.file, self._encoding = file, options.encoding
+        with file.text(self._encoding) as text:
+            self.columns = self._read_header(text)
+        if name := repeated(self.columns):
+            raise InputError(f"{file.name}: two attributes are named {name!r}.")
+
+    def blocks(self, columns: Sequence[str], types: Types, span: Span | None) -> Iterator[Block]:
+        with self.file.text(self._encoding) as text:
+            self._read_header(text)
+            for data, lines, size in text.runs():
+                rows = pl.Series(data.decode().split("\n")[:-1]).str.extract_all(_VALUE)
+                rows = rows.list.filter(~pl.element().str.starts_with("%"))
+                filled = rows.list.len() > 0
+                rows, kept = rows.filter(filled), [lines[at] for at in filled.arg_true()]
+                self._check(rows, kept)
+                cells = {name: _values(rows.list.get(self.columns.index(name))) for name in columns}
+                yield Block(pl.DataFrame(cells), kept, size)
+
+    def _read_header(self, text: Text) -> list[str]:
+        names = []
+        while line := text.read().decode():
+            if found := _ATTRIBUTE.match(line.lstrip()):
+                names.append(found[1])
+            elif names and line.lower().split()[:1] == ["@data"]:
+                return _values(pl.Series(names)).fill_null("?").to_list()
+        raise InputError(f"{self.file.name}: an ARFF file needs @attribute lines and then @data.")
+
+    def _check(self, rows: pl.Series, lines: Sequence[int]) -> None:
+        braces = rows.list.first().str.starts_with("{") | rows.list.last().str.starts_with("{")
+        if len(wrong := (braces | (rows.list.len() != len(self.columns))).arg_true()):
+            cause = (
+                "sparse or weighted rows, in braces, are not read. Save the table as CSV"
+                if braces[wrong[0]]
+                else f"this row has {len(rows[wrong[0]])} values for {len(self.columns)} attributes"
+            )
+            raise InputError(f"{self.place(lines[wrong[0]])}: {cause}.")
+
+
+def _values(cells: pl.Series) -> pl.Series:
+    """Cells without their quotes and escapes. A bare question mark is missing."""
+    cells = cells.str.strip_chars()
+    bare = cells.str.replace("""^'(.*)'$|^"(.*)"$""", "${1}${2}")
+    return bare.str.replace_all(r"""\\([\\'"%])""", "${1}").set(cells == "?", None)
