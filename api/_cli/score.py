@@ -26,7 +26,7 @@ from lossary.catalog.registry.specs import resolve, resolve_all
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.options import Options
 from lossary.catalog.sources.files import FileSource, numeric_layout
-from lossary.evaluation.uncertainty.bootstrap import Plan, plan_of
+from lossary.evaluation.uncertainty.spec import IntervalSpec, interval_spec
 from lossary.losses.errors import InputError
 
 _FLAGS = {
@@ -69,10 +69,12 @@ class Uncertainty:
     clusters: str | None = None
     seed: Annotated[int, Parameter(alias="--rng")] = 0
 
-    def plan(self) -> Plan | None:
+    def plan(self) -> IntervalSpec | None:
         if self.ci or self.against:
             level = 0.95 if self.level is None else self.level
-            return plan_of(level, 1000 if self.resamples is None else self.resamples, self.seed)
+            return interval_spec(
+                level, 1000 if self.resamples is None else self.resamples, self.seed
+            )
         for name in ("level", "resamples", "clusters"):
             if getattr(self, name) is not None:
                 raise InputError(f"--{name} changes only intervals. Add --ci.")

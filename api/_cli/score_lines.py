@@ -14,8 +14,9 @@ from lossary.catalog.sources.files import FileSource
 from lossary.catalog.sources.remote_files import streamed_on
 from lossary.evaluation.reports.report import Findings, laid_out, report_of, report_on
 from lossary.evaluation.reports.report_table import Report
-from lossary.evaluation.uncertainty.bootstrap import Plan, check_size, clustered
 from lossary.evaluation.uncertainty.compare import Comparison, comparisons_of, paired
+from lossary.evaluation.uncertainty.design import with_design
+from lossary.evaluation.uncertainty.spec import IntervalSpec, check_size
 
 Line = dict[str, Any]
 
@@ -34,7 +35,7 @@ def group_names(by: Sequence[str], source: Source) -> dict[str, str] | None:
     return {f"by_{name}" if name in _OWN_KEYS else name: name for name in columns} or None
 
 
-def scored(feed: FileSource, plan: Plan | None, client: Any) -> Scored:
+def scored(feed: FileSource, plan: IntervalSpec | None, client: Any) -> Scored:
     if plan is None:
         stream = feed.streamed(GroupStream) if client is None else streamed_on(client, feed)
         tallies = stream.tallies()
@@ -49,7 +50,7 @@ def scored(feed: FileSource, plan: Plan | None, client: Any) -> Scored:
         scorings = paired(feed.measures, first.y_true, both, first.weights, options)
     else:
         scorings = [prepare(feed.measures, first.y_true, first.y_pred, first.weights, options)]
-    plan = clustered(plan, first.clusters, scorings[0])
+    plan = with_design(plan, scorings[0], first.clusters)
     readings = [part.rows.reading for part in scorings[0].parts]
     if not others:
         report = report_on(scorings[0], segments, plan)

@@ -6,27 +6,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lossary.adapters.columns.arrays import is_deferred
-from lossary.adapters.display.tables import progress
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.specs import resolve_all
 from lossary.catalog.score import Measures
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.group_stream import GroupStream
-from lossary.catalog.scoring.groups import Key, Segments, segments_of, split, tallies_by
+from lossary.catalog.scoring.groups import Key, Segments, segments_of, tallies_by
 from lossary.catalog.scoring.options import Options, split_options
 from lossary.catalog.scoring.scoring import Scoring, prepare
 from lossary.catalog.scoring.tally import Outcome, Tally, category_of
 from lossary.catalog.sources.base import DataSource, open_source
 from lossary.evaluation.reports.report_table import Report
-from lossary.evaluation.uncertainty.bootstrap import (
-    Cell,
-    Plan,
-    cells_of,
-    check_size,
-    clustered,
-    plan_of,
-)
-from lossary.evaluation.uncertainty.interval import Interval, intervals_of
+from lossary.evaluation.uncertainty.cells import Cell, cells_of
+from lossary.evaluation.uncertainty.design import with_design
+from lossary.evaluation.uncertainty.methods import intervals_by
+from lossary.evaluation.uncertainty.results import Interval
+from lossary.evaluation.uncertainty.spec import IntervalSpec, check_size, interval_spec
 from lossary.losses.errors import InputError, warn
 
 Estimates = dict[Key, dict[Cell, Outcome]]
@@ -67,55 +62,55 @@ def report(
     b     mae         1       2      2
     """
     chosen, parameters = split_options(options)
-    plan = plan_for(ci, clusters, resamples, rng)
+    spec = spec_for(ci, clusters, resamples, rng)
     measures, roles = (
         resolve_all(measure, parameters, chosen),
         Columns(y_true, y_pred, weights, by, clusters),
     )
     if data is not None or is_deferred(y_true):
-        return _of_feed(open_source(roles, data, measures, chosen), plan)
-    return _in_memory(measures, roles, chosen, plan)
+        return _of_feed(open_source(roles, data, measures, chosen), spec)
+    return _in_memory(measures, roles, chosen, spec)
 
 
-def _of_feed(feed: DataSource, plan: Plan | None) -> Report:
+def _of_feed(feed: DataSource, spec: IntervalSpec | None) -> Report:
     """Intervals need all the rows in memory. Without them, the rows are streamed."""
-    if plan is None and not feed.in_memory:
+    if spec is None and not feed.in_memory:
         stream = feed.streamed(GroupStream)
         return report_of(stream.tallies(), stream.names, stream.options)
     roles = feed.whole()
     options = feed.options._replace(where=roles.where or feed.options.where)
-    return _in_memory(feed.measures, roles, options, plan)
+    return _in_memory(feed.measures, roles, options, spec)
 
 
 def _in_memory(
-    measures: dict[str, Measure], roles: Columns, options: Options, plan: Plan | None
+    measures: dict[str, Measure], roles: Columns, options: Options, spec: IntervalSpec | None
 ) -> Report:
     scoring = prepare(measures, roles.y_true, roles.y_pred, roles.weights, options)
     beside = {"y_true": roles.y_true, "y_pred": roles.y_pred, "weights": roles.weights}
     segments = segments_of(roles.by, scoring.size + scoring.dropped, **beside)
-    if plan is not None:
-        plan = clustered(plan, roles.clusters, scoring, **beside)
-    return report_on(scoring, segments, plan)
+    if spec is not None:
+        spec = with_design(spec, scoring, roles.clusters, **beside)
+    return report_on(scoring, segments, spec)
 
 
-def plan_for(ci: Any, clusters: Any, resamples: Any, rng: Any) -> Plan | None:
-    """The plan for a report's intervals, if it is to have any. True stands for 0.95."""
+def spec_for(ci: Any, clusters: Any, resamples: Any, rng: Any) -> IntervalSpec | None:
+    """The spec for a report's intervals, if it is to have any. True stands for 0.95."""
     if ci is not None and ci is not False:
-        return plan_of(0.95 if ci is True else ci, resamples, rng)
+        return interval_spec(0.95 if ci is True else ci, resamples, rng)
     if clusters is not None:
         raise InputError("clusters= changes only intervals. Pass ci=0.95 too, or by= for groups.")
     return None
 
 
-def report_on(scoring: Scoring, segments: Segments, plan: Plan | None = None) -> Report:
+def report_on(scoring: Scoring, segments: Segments, spec: IntervalSpec | None = None) -> Report:
     """The report of prepared rows."""
-    if plan is not None:
-        check_size(plan, len(segments.keys) * len(scoring.measures))
+    if spec is not None:
+        check_size(spec, len(segments.keys) * len(scoring.measures))
     tallies = tallies_by(scoring, segments)
     found = _findings(tallies, scoring.options)
-    if plan is not None:
+    if spec is not None:
         estimates = {key: each.estimates for key, each in found.items()}
-        for key, intervals in intervals_by(scoring, segments, estimates, plan).items():
+        for key, intervals in intervals_by(scoring, segments, estimates, spec, tallies).items():
             found[key].intervals.update(intervals)
     return laid_out(found, segments.names, scoring.measures)
 
@@ -135,15 +130,6 @@ def _findings(tallies: Mapping[Key, Tally], options: Options) -> dict[Key, Findi
         key: Findings(tallies[key].rows, tallies[key].weight, estimates, {})
         for key, estimates in estimates_of(tallies, options).items()
     }
-
-
-def intervals_by(
-    scoring: Scoring, segments: Segments, estimates: Estimates, plan: Plan
-) -> dict[Key, dict[Cell, Interval]]:
-    """For each group, what `interval` gives on its rows alone with the same seed and classes."""
-    check_size(plan, sum(map(len, estimates.values())))
-    groups = progress(split(scoring, segments), total=len(estimates), description="Resampling")
-    return {key: intervals_of(rows, estimates[key], plan) for key, rows in groups}
 
 
 def laid_out(

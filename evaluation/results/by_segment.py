@@ -18,10 +18,12 @@ from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.folds.out_of_fold import joined, only
 from lossary.evaluation.folds.row_terms import row_terms
 from lossary.evaluation.folds.run import FoldResult
-from lossary.evaluation.reports.report import Findings, estimates_of, intervals_by, laid_out
+from lossary.evaluation.reports.report import Findings, estimates_of, laid_out
 from lossary.evaluation.reports.report_table import Report
-from lossary.evaluation.uncertainty.bootstrap import Plan, check_size, cluster_codes
-from lossary.evaluation.uncertainty.interval import Interval
+from lossary.evaluation.uncertainty.design import design_labels
+from lossary.evaluation.uncertainty.methods import intervals_by
+from lossary.evaluation.uncertainty.results import Interval
+from lossary.evaluation.uncertainty.spec import IntervalSpec, check_size
 from lossary.losses.facts import Floats
 
 
@@ -29,7 +31,7 @@ def by_segment(
     fold_scorer: FoldScorer,
     results: Sequence[FoldResult],
     segment: Any,
-    plan: Plan | None,
+    spec: IntervalSpec | None,
     clusters: Any,
 ) -> Report:
     """Each repeat is reported by itself, and then the repeats are averaged."""
@@ -39,15 +41,15 @@ def by_segment(
     beside = {} if target.index is None else {"y": target.index.to_series()}
     segments = segments_of(segment, len(column), **beside)
     tested = np.unique(np.concatenate([each.fold.test for each in results]))
-    if plan is not None:
-        check_size(plan, len(segments.keys) * len(fold_scorer.measures) * len(by_repeat(results)))
+    if spec is not None:
+        check_size(spec, len(segments.keys) * len(fold_scorer.measures) * len(by_repeat(results)))
     codes = None
     if clusters is not None:
-        codes = cluster_codes(
-            clusters, len(column), tested, lambda at: position(tested[at]), beside
-        )
+        codes = design_labels(
+            "clusters", clusters, len(column), tested, lambda at: position(tested[at]), beside
+        ).codes
     repeats = [
-        _one_repeat(fold_scorer, folds, segments, plan, codes) for folds in by_repeat(results)
+        _one_repeat(fold_scorer, folds, segments, spec, codes) for folds in by_repeat(results)
     ]
     sizes = np.bincount(segments.codes[tested])
     weights = np.bincount(segments.codes[tested], fold_scorer.weights(tested))
@@ -65,20 +67,20 @@ def _one_repeat(
     fold_scorer: FoldScorer,
     folds: Sequence[FoldResult],
     segments: Segments,
-    plan: Plan | None,
+    spec: IntervalSpec | None,
     clusters: Array | None,
 ) -> dict[Key, Findings]:
     rows = np.concatenate([each.fold.test for each in folds])
     present, codes = np.unique(segments.codes[rows], return_inverse=True)
     own = Segments(segments.names, [segments.keys[at] for at in present], codes)
-    if plan is not None and (clusters is not None or np.bincount(rows).max() > 1):
+    if spec is not None and (clusters is not None or np.bincount(rows).max() > 1):
         # A row that several folds test is still one observation.
-        plan = plan._replace(clusters=rows if clusters is None else clusters[rows])
+        spec = spec._replace(clusters=rows if clusters is None else clusters[rows])
     found: dict[Key, Findings] = {}
     for scoring in _scorings(fold_scorer, folds):
         tallies = tallies_by(scoring, own)
         estimates = estimates_of(tallies, scoring.options)
-        intervals = None if plan is None else intervals_by(scoring, own, estimates, plan)
+        intervals = None if spec is None else intervals_by(scoring, own, estimates, spec)
         for key, tally in tallies.items():
             group = found.setdefault(key, Findings(tally.rows, tally.weight, {}, {}))
             group.estimates.update(estimates[key])

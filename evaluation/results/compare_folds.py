@@ -12,9 +12,9 @@ from lossary.evaluation.folds.combine import difference, error_bound, part_of, r
 from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.folds.run import FoldResult
 from lossary.evaluation.resampling.sample import Fold
-from lossary.evaluation.uncertainty.bootstrap import Cell, cell_name, check_level
-from lossary.evaluation.uncertainty.compare import Comparison
-from lossary.evaluation.uncertainty.interval import binning_caveat
+from lossary.evaluation.uncertainty.cells import Cell, cell_name
+from lossary.evaluation.uncertainty.results import Comparison, binning_caveat
+from lossary.evaluation.uncertainty.spec import check_level
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
 

@@ -11,7 +11,7 @@ from lossary.catalog.scoring.tally import Outcome, warn_and_unwrap
 from lossary.evaluation.folds import combine, out_of_fold
 from lossary.evaluation.folds.run import FoldResult
 from lossary.evaluation.folds.setup import Setup
-from lossary.evaluation.reports.report import plan_for
+from lossary.evaluation.reports.report import spec_for
 from lossary.evaluation.reports.report_table import Report
 from lossary.evaluation.resampling.sample import Fold
 from lossary.evaluation.results import fold_curves, result_tables
@@ -21,7 +21,7 @@ from lossary.evaluation.results.result_plot import plot_evaluation
 from lossary.evaluation.results.worst import WorstRows, worst_rows
 from lossary.evaluation.tables.shown import Shown
 from lossary.evaluation.tables.table import keys_among
-from lossary.evaluation.uncertainty import interval
+from lossary.evaluation.uncertainty import results as intervals
 from lossary.losses.errors import InputError
 from lossary.losses.stored import public, record
 
@@ -124,7 +124,7 @@ class Evaluation(Shown):
         shared = [key for key in self.measurement if key in other.measurement]
         if not shared:
             raise InputError("The evaluations share no measure. Ask for the same ones in both.")
-        found = interval.warn_and_unwrap(
+        found = intervals.warn_and_unwrap(
             compare_folds(self, other, keys_among(shared, measure), level)
         )
         return found if measure is None else as_asked(measure, found)
@@ -144,10 +144,10 @@ class Evaluation(Shown):
         Each value is the group's `pooled` one. Intervals resample the `groups` of the evaluation,
         unless given other `clusters`.
         """
-        plan = plan_for(ci, clusters, resamples, rng)
+        spec = spec_for(ci, clusters, resamples, rng)
         fold_scorer = out_of_fold.only(self._fold_scorer, keys_among(self.measurement, measure))
         clusters = self._groups if clusters is None else clusters
-        return by_segment(fold_scorer, self._results, segment, plan, clusters)
+        return by_segment(fold_scorer, self._results, segment, spec, clusters)
 
     def worst(self, n: int = 10, measure: Any = None, *, weighted: bool = False) -> WorstRows:
         """The `n` test rows with the largest loss, by the first measure that has one for each row.

@@ -1,153 +1,47 @@
 """Scoring resamples of the rows, in batches whose draws do not depend on the number of threads."""
 
-import math
-from collections.abc import Callable, Mapping, Sequence
-from numbers import Integral, Real
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, check_indexes, check_length
-from lossary.adapters.columns.labels import encode
-from lossary.adapters.columns.missing import refuse_missing
+from lossary.adapters.columns.arrays import Array
 from lossary.adapters.display.tables import progress
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.builtin import all_measures
-from lossary.catalog.registry.from_function import from_function
 from lossary.catalog.scoring.scoring import Scoring, TargetRows
-from lossary.catalog.scoring.tally import Outcome, finished
-from lossary.evaluation.resampling.allocation import by_first_row
-from lossary.evaluation.resampling.sample import generator_of
-from lossary.evaluation.uncertainty.draws import draw_counts
+from lossary.catalog.scoring.tally import finished
+from lossary.evaluation.uncertainty.analytic.linearise import is_users
+from lossary.evaluation.uncertainty.cells import Cell
+from lossary.evaluation.uncertainty.draws import Units
 from lossary.evaluation.uncertainty.redrawn import redraw_of, roc_areas
-from lossary.losses.errors import InputError
+from lossary.evaluation.uncertainty.spec import IntervalSpec
 from lossary.losses.facts import Floats
 from lossary.losses.threads import map_threads
-
-MAX_RESAMPLES = 1_000_000
-MAX_VALUES = 1_000_000_000
-"""The limit on resamples times results, each group, class and target counting as a result."""
 
 _BATCH_CELLS = 1 << 17
 _BATCHES_AT_ONCE = 256
 
-Cell = tuple[str, Any]
-"""One number of a result: the measure's key, and the class or target, or None."""
 
-
-def cell_name(cell: Cell) -> str:
-    key, label = cell
-    return key if label is None else f"{key} of {label!r}"
-
-
-class Plan(NamedTuple):
-    """Make one with `plan_of`."""
-
-    level: float
-    resamples: int
-    seed: int
-    clusters: Array | None = None
-    """The code of each original row's cluster."""
-
-
-def plan_of(level: Any, resamples: Any, rng: Any) -> Plan:
-    check_level(level)
-    if not isinstance(resamples, Integral) or not 0 < int(resamples) <= MAX_RESAMPLES:
-        raise InputError(
-            f"resamples must be a whole number from 1 to {MAX_RESAMPLES:,}, not {resamples!r}."
-        )
-    if int(resamples) < (fewest := math.ceil(round(2 / (1 - level), 6)) - 1):
-        raise InputError(
-            f"A level of {level} needs at least {fewest:,} resamples, not {resamples}."
-        )
-    return Plan(float(level), int(resamples), int(generator_of(rng).integers(1 << 63)))
-
-
-def check_level(level: Any) -> None:
-    if not isinstance(level, Real) or not 0 < float(level) < 1:
-        raise InputError(f"An interval's level must be between 0 and 1, as 0.95 is, not {level!r}.")
-
-
-def clustered(plan: Plan, clusters: Any, scoring: Scoring, **beside: Any) -> Plan:
-    """The plan that resamples whole clusters. `beside` are the columns of the same rows."""
-    if clusters is None:
-        return plan
-    size = scoring.size + scoring.dropped
-    return plan._replace(
-        clusters=cluster_codes(clusters, size, scoring.kept, scoring.where, beside)
-    )
-
-
-def cluster_codes(
-    clusters: Any,
-    size: int,
-    scored: Array | None,
-    where: Callable[[int], str],
-    beside: Mapping[str, Any],
-) -> Array:
-    """A code for each of `size` rows. Only the rows `scored`, which `where` names, need one."""
-    check_indexes(**beside, clusters=clusters)
-    labels = encode(clusters, "clusters", limit=None)
-    check_length(labels.codes, "clusters", size)
-    needed = labels if scored is None else labels.take(scored)
-    refuse_missing(needed, "clusters", where, "Give every row a cluster.")
-    return labels.codes
-
-
-def check_size(plan: Plan, results: int) -> None:
-    if results * plan.resamples > MAX_VALUES:
-        raise InputError(
-            f"{results:,} results with {plan.resamples:,} resamples each are over the limit of "
-            f"{MAX_VALUES:,} in all. Ask for fewer resamples, groups or measures."
-        )
-
-
-def cells_of(outcomes: Mapping[str, Outcome]) -> dict[Cell, Outcome]:
-    """One outcome for each number, with a reason only where that number is not finite."""
-    return {
-        (key, label): Outcome(number, "" if math.isfinite(number) else reason)
-        for key, (value, reason) in outcomes.items()
-        for label, number in (value.items() if isinstance(value, Mapping) else [(None, value)])
-    }
-
-
-class Units(NamedTuple):
-    """What is drawn: the rows that have weight, or their clusters."""
-
-    of_row: Array
-    weights: Array
-
-
-def units_of(scoring: Scoring, plan: Plan) -> Units:
-    weights = scoring.parts[0].rows.ready(screen=False, keep_weightless=True).all_weights()
-    weighty = weights > 0
-    if plan.clusters is None or not weighty.any():
-        return Units(np.arange(weighty.sum()), weights[weighty])
-    codes = plan.clusters if scoring.kept is None else plan.clusters[scoring.kept]
-    # Numbered afresh, so that the draws depend neither on the labels nor on other groups' clusters.
-    of_row = by_first_row(np.unique(codes[weighty], return_inverse=True)[1])
-    return Units(of_row, np.bincount(of_row, weights[weighty]))
-
-
-def resampled(scorings: Sequence[Scoring], units: Units, plan: Plan) -> list[dict[Cell, Floats]]:
+def resampled(
+    scorings: Sequence[Scoring], units: Units, spec: IntervalSpec
+) -> list[dict[Cell, Floats]]:
     """The values of each scoring's measures in the same resamples; NaN where undefined."""
     with np.errstate(all="ignore"):
-        scorers = [_scorer(scoring, units.of_row) for scoring in scorings]
+        scorers = [_scorer(scoring, units) for scoring in scorings]
     size = max(_BATCH_CELLS // len(units.of_row), 1)
-    starts = range(0, plan.resamples, size)
+    starts = range(0, spec.resamples, size)
     found: list[dict[Cell, Floats]] = [{} for _ in scorings]
 
     def batch(number: int) -> list[dict[Cell, Floats]]:
-        generator = np.random.Generator(np.random.SFC64([plan.seed, number]))
-        count = min(size, plan.resamples - starts[number])
-        table = draw_counts(len(units.weights), count, generator)
+        generator = np.random.Generator(np.random.SFC64([spec.seed, number]))
+        count = min(size, spec.resamples - starts[number])
+        table = units.draw(count, generator)
         with np.errstate(all="ignore"):
             return [scorer(table) for scorer in scorers]
 
     def batches(numbers: range) -> list[list[dict[Cell, Floats]]]:
-        # A user's function need not be safe on threads, and small batches gain nothing from them.
-        theirs = any(each._origin[0] is from_function for each in scorings[0].measures.values())
-        if theirs or size > 16:
+        # Small batches gain nothing from threads.
+        if size > 16 or any(map(is_users, scorings[0].measures.values())):
             return [batch(number) for number in numbers]
         return map_threads(lambda at: batch(numbers[at]), len(numbers))
 
@@ -158,12 +52,12 @@ def resampled(scorings: Sequence[Scoring], units: Units, plan: Plan) -> list[dic
             for whole, part in zip(found, results, strict=True):
                 for cell, values in part.items():
                     if cell not in whole:
-                        whole[cell] = np.full(plan.resamples, np.nan)
+                        whole[cell] = np.full(spec.resamples, np.nan)
                     whole[cell][starts[number] :][:size] = values
     return found
 
 
-def _scorer(scoring: Scoring, units: Array) -> Callable[[Array], dict[Cell, Floats]]:
+def _scorer(scoring: Scoring, units: Units) -> Callable[[Array], dict[Cell, Floats]]:
     options = scoring.options
     scorers = [
         (part.target, _part_scorer(part, units, options.undefined)) for part in scoring.parts
@@ -181,9 +75,11 @@ def _scorer(scoring: Scoring, units: Array) -> Callable[[Array], dict[Cell, Floa
 
 
 def _part_scorer(
-    part: TargetRows, units: Array, undefined: float | None
+    part: TargetRows, drawn: Units, undefined: float | None
 ) -> Callable[[Array], dict[Cell, Floats]]:
-    view, rows = part.view, part.rows.ready(screen=False)
+    view, rows, units = part.view, part.rows.ready(screen=False), drawn.of_row
+    if drawn.strata is not None:
+        rows = rows.reweighted(rows.all_weights() * drawn.rescaling()[units])
     areas = {key: roc_areas(rows, units) for key in view.measures if _is_roc_area(part, key, rows)}
     needs = {key: places for key, places in view.needs.items() if key not in areas}
     wanted = sorted({at for places in needs.values() for at in places})
@@ -204,7 +100,18 @@ def _part_scorer(
                     found[key, label][number] = each
         return found
 
-    return values
+    def of_domain(table: Array) -> dict[Cell, Floats]:
+        """A resample may hold none of a group's rows. Then only a sum has a value."""
+        held = table.any(axis=1)
+        found = {}
+        scored = table[held] if held.any() else np.ones_like(table[:1])  # to learn the cells
+        for cell, column in values(scored).items():
+            total = view.measures[cell[0]].aggregation == "sum"
+            found[cell] = np.full(len(table), 0.0 if total else np.nan)
+            found[cell][held] = column
+        return found
+
+    return values if drawn.strata is None else of_domain
 
 
 def _is_roc_area(part: TargetRows, key: str, rows: Rows) -> bool:

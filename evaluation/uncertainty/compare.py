@@ -1,7 +1,5 @@
 """Whether two predictions of the same rows differ by more than chance."""
 
-import dataclasses
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -13,39 +11,17 @@ from lossary.adapters.columns.classes import in_order
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.specs import resolve_all
 from lossary.catalog.score import Measures, as_asked
+from lossary.catalog.scoring.groups import segments_of
 from lossary.catalog.scoring.options import Options, split_options
 from lossary.catalog.scoring.scoring import NothingLeft, Scoring, prepare
 from lossary.catalog.scoring.tally import Outcome
 from lossary.evaluation.folds.combine import difference
-from lossary.evaluation.uncertainty.bootstrap import (
-    Cell,
-    Plan,
-    cells_of,
-    check_size,
-    clustered,
-    plan_of,
-    resampled,
-    units_of,
-)
-from lossary.evaluation.uncertainty.expansion import expansion_of
-from lossary.evaluation.uncertainty.interval import Interval, limited, warn_and_unwrap
-from lossary.evaluation.uncertainty.scarce_classes import scarce_classes
+from lossary.evaluation.uncertainty.cells import Cell, cells_of
+from lossary.evaluation.uncertainty.design import with_design
+from lossary.evaluation.uncertainty.methods import fields_of, limits_by
+from lossary.evaluation.uncertainty.results import Comparison as Comparison, warn_and_unwrap
+from lossary.evaluation.uncertainty.spec import IntervalSpec, Method, interval_spec
 from lossary.losses.errors import InputError
-from lossary.losses.facts import Floats
-from lossary.losses.stored import public
-
-
-@public
-@dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
-class Comparison(Interval):
-    """The difference `a` minus `b` as an interval, and the two-sided `p_value` of no difference."""
-
-    a: float
-    b: float
-    p_value: float
-
-    def _headline(self) -> str:
-        return f"a - b = {super()._headline()}, p = {self.p_value:.2g}"
 
 
 def compare(
@@ -56,12 +32,14 @@ def compare(
     *,
     weights: Any = None,
     clusters: Any = None,
+    strata: Any = None,
     level: float = 0.95,
+    method: Method = "bootstrap",
     resamples: int = 1000,
     rng: int | np.random.Generator | None = None,
     **options: Any,
 ) -> Any:
-    """The `Comparison` of a's value minus b's, by a paired bootstrap. Options are as in `interval`.
+    """The `Comparison` of a's value minus b's, on the same rows. Options are as in `interval`.
 
     The difference is never negated: a is better where it is negative for a loss, and positive for
     a measure such as auc. `missing="drop"` leaves a row out of both if either lacks it.
@@ -72,14 +50,14 @@ def compare(
     (-1.01, True, True)
     """
     chosen, parameters = split_options(options)
-    plan = plan_of(level, resamples, rng)
+    spec = interval_spec(level, resamples, rng, method)
     beside = {"y_true": y_true, "y_pred_a": y_pred_a, "y_pred_b": y_pred_b, "weights": weights}
     check_indexes(**beside)
     pair = paired(
         resolve_all(measure, parameters, chosen), y_true, (y_pred_a, y_pred_b), weights, chosen
     )
-    plan = clustered(plan, clusters, pair[0], **beside)
-    return as_asked(measure, warn_and_unwrap(comparisons_of(pair, plan)))
+    spec = with_design(spec, pair[0], clusters, strata, **beside)
+    return as_asked(measure, warn_and_unwrap(comparisons_of(pair, spec)))
 
 
 def paired(
@@ -109,38 +87,33 @@ def paired(
     ]
 
 
-def comparisons_of(pair: Sequence[Scoring], plan: Plan) -> dict[Cell, Comparison]:
+def comparisons_of(pair: Sequence[Scoring], spec: IntervalSpec) -> dict[Cell, Comparison]:
     """The comparison of each number that the paired rows give."""
-    estimates = []
+    tallies = []
     for name, scoring in zip("ab", pair, strict=True):
         with _naming(name):
-            tally = scoring.tally()
-        estimates.append(cells_of(tally.outcomes(scoring.options)))
-    tally.check()
-    if estimates[0].keys() != estimates[1].keys():
+            tallies.append(scoring.tally())
+    tallies[0].check()
+    a, b = (cells_of(x.outcomes(rows.options)) for x, rows in zip(tallies, pair, strict=True))
+    if a.keys() != b.keys():
         raise InputError("The two predictions name different targets. Name their columns alike.")
-    check_size(plan, 2 * len(estimates[0]))
-    units = units_of(pair[0], plan)
-    differences: dict[Cell, Floats] = {}
-    scarce: dict[Cell, str] = {}
-    expansion = None
-    if len(units.weights) > 1:
-        expansion = expansion_of(units.weights)
-        scarce = scarce_classes(pair[0], units, estimates[0])
-        first, second = resampled(pair, units, plan)
-        with np.errstate(invalid="ignore"):
-            differences = {cell: first[cell] - second[cell] for cell in first.keys() & second}
-    found = {}
-    for cell, a in estimates[0].items():
-        b, values = estimates[1][cell], differences.get(cell)
-        reason = f"{a.reason} (in a)" if a.reason else f"{b.reason} (in b)" if b.reason else ""
-        gap = Outcome(difference(a.value, b.value), reason)
-        limits = limited(pair[0], cell, gap, values, expansion, plan, scarce.get(cell), paired=True)
-        p_value = math.nan
-        if expansion is not None and values is not None and not math.isnan(limits.low):
-            p_value = expansion.p_value(values)
-        found[cell] = Comparison(**vars(limits), a=a.value, b=b.value, p_value=p_value)
-    return found
+    gaps = {cell: _difference(a[cell], b[cell]) for cell in a}
+    whole = segments_of(None, pair[0].size + pair[0].dropped)
+    found = limits_by(pair, whole, {(): gaps}, spec, [{(): each} for each in tallies])[()]
+    return {
+        cell: Comparison(
+            **fields_of(cell, gaps[cell], limits, spec, paired=True),
+            a=a[cell].value,
+            b=b[cell].value,
+            p_value=limits.p_value,
+        )
+        for cell, limits in found.items()
+    }
+
+
+def _difference(a: Outcome, b: Outcome) -> Outcome:
+    reason = f"{a.reason} (in a)" if a.reason else f"{b.reason} (in b)" if b.reason else ""
+    return Outcome(difference(a.value, b.value), reason)
 
 
 @contextmanager

@@ -11,8 +11,7 @@ from sklearn import metrics
 import lossary as lo
 from lossary.catalog.registry.names import definitions, name_of
 from lossary.catalog.registry.specs import example_of
-from lossary.evaluation.uncertainty import bootstrap, redrawn
-from lossary.evaluation.uncertainty.draws import draw_counts
+from lossary.evaluation.uncertainty.draws import Units, draw_counts
 
 
 def binary(rows=300, seed=0):
@@ -91,18 +90,20 @@ def data_for(measure, rows=120):
 
 @pytest.mark.filterwarnings("ignore::lossary.LossaryWarning")
 @pytest.mark.parametrize("definition", definitions(), ids=name_of)
-def test_every_measure_agrees_with_scoring_each_resample_afresh(definition, monkeypatch):
+def test_every_measure_agrees_with_score_on_the_rows_that_were_drawn(definition, monkeypatch):
     measure = example_of(definition)
     y, pred = data_for(measure)
-    weights = np.random.default_rng(2).lognormal(size=len(y)) * (np.arange(len(y)) % 9 > 0)
-    options = {"weights": weights, "clusters": np.arange(len(y)) % 40, "level": 0.8, "rng": 0}
-    found = lo.interval(measure, y, pred, resamples=40, **options)
+    weights = np.random.default_rng(2).lognormal(size=len(y)) * (np.arange(len(y)) % 9 < 8)
+    clusters = np.arange(len(y)) // 3
+    table = np.random.default_rng(3).multinomial(40, np.full(40, 1 / 40), 9)
+    monkeypatch.setattr(Units, "draw", lambda *_: table)
+    found = lo.interval(
+        measure, y, pred, weights=weights, clusters=clusters, level=0.8, resamples=9
+    )
     assert found.estimate == lo.score(measure, y, pred, weights=weights)
-    assert found.low <= found.high
-    monkeypatch.setattr(bootstrap, "redraw_of", redrawn.from_scratch)
-    monkeypatch.setattr(bootstrap, "_is_roc_area", lambda *_: False)
-    afresh = lo.interval(measure, y, pred, resamples=40, **options)
-    assert limits(found) == pytest.approx(limits(afresh), rel=1e-9)
+    drawn = [np.arange(len(y)).repeat(counts[clusters]) for counts in table]
+    values = [lo.score(measure, y[at], pred[at], weights=weights[at]) for at in drawn]
+    assert limits(found) == pytest.approx((np.nanmin(values), np.nanmax(values)), rel=1e-9)
 
 
 def test_a_seed_gives_one_result_on_any_threads_and_beside_any_measure():

@@ -1,0 +1,1 @@
+"""Intervals without resampling, from each row's influence on a measure."""

@@ -1,0 +1,129 @@
+"""Confidence limits that hold their level near the ends of a range, and with rare classes."""
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array
+from lossary.evaluation.uncertainty.analytic.coordinates import Table
+from lossary.evaluation.uncertainty.analytic.linearise import Smooth
+from lossary.losses.facts import Floats
+
+_PRIOR_ROWS = 2
+"""How many rows of its own a cell needs for their weights to count as much as its class's."""
+_NEWTON_STEPS = 50
+
+
+def wilson_limits(
+    estimates: Floats, widths: Floats, bounds: tuple[float, float]
+) -> tuple[Floats, Floats]:
+    """The values θ from which the estimate is √(width · (θ - low) · (high - θ)) away.
+
+    For a share of n rows, a width of z²/n gives Wilson's interval.
+    """
+    low, high = bounds
+    share = np.clip((estimates - low) / (high - low), 0, 1)
+    reach = widths / 2 + np.sqrt(widths * share * (1 - share) + widths**2 / 4)
+    # In this form, an estimate at either end is its own limit exactly.
+    below = np.where(reach == 0, share, share**2 / (share + reach))
+    above = np.where(reach == 0, 1 - share, (1 - share) ** 2 / (1 - share + reach))
+    return low + (high - low) * below, high - (high - low) * above
+
+
+def roc_dispersion(own: Floats, share: Floats, typical: Floats) -> Floats:
+    """The variance of an area over θ(1 - θ): its `own`, raised where few pairs are misordered.
+
+    `typical` is that of untied scores under no skill. With few misordered rows, the sample may
+    well lack the badly placed ones that make most of the variance.
+    """
+    misordered = share * (1 - share) / (3 * typical)
+    blend = (misordered * own + _PRIOR_ROWS * typical) / (misordered + _PRIOR_ROWS)
+    return np.maximum(own, blend)
+
+
+def row_weight_of_cells(totals: Floats, squares: Floats, typical: Floats) -> Floats:
+    """The weight Σw²/Σw at which a cell of the table varies as a count of equal rows does.
+
+    A cell of few rows may be light by chance, so it leans towards the `typical` one of its class.
+    """
+    own = np.where(totals > 0, squares / totals, typical)
+    rows = totals / own
+    return own * np.maximum(typical / own, 1) ** (_PRIOR_ROWS / (rows + _PRIOR_ROWS))
+
+
+def score_shifts(totals: Floats, row_weights: Floats, slopes: Floats, quantiles: Floats) -> Floats:
+    """How far each cell of a table can move, along `slopes`, before the score test rejects it.
+
+    All but `quantiles` are groups by cells. The cells vary as Poisson counts of `row_weights`.
+    The likeliest table with a larger value has the totals W·x/(x - a), where a is the slope times
+    the row weight, and x makes Pearson's χ² the quantile squared. If an empty cell has a larger
+    a than that x, then x stops there, and that cell takes the rest of χ².
+    """
+    pulls = slopes * row_weights
+    largest = np.abs(pulls).max(axis=1, keepdims=True)
+    pulls = pulls / np.where(largest > 0, largest, 1)
+    budget = np.square(quantiles)[:, np.newaxis]
+    moving = (totals > 0) & (pulls != 0)
+    parts = np.where(moving, pulls**2 * totals / row_weights / budget, 0)
+    poles, empty = np.where(moving, pulls, -1), np.where(totals > 0, 0, pulls)
+    floor = np.maximum(empty.max(axis=1, keepdims=True), 1e-100)
+    alone = np.sqrt(poles**2 + 4 * parts) + np.abs(poles)
+    x = np.where(poles > 0, alone / 2, 2 * parts / alone).max(axis=1, keepdims=True)
+    x = np.maximum(x, floor)
+    for _ in range(_NEWTON_STEPS):  # on 1/√χ², which is concave: the steps never overshoot
+        terms = parts / (x * (x - poles))
+        used = terms.sum(axis=1, keepdims=True)
+        fall = (terms * (1 / x + 1 / (x - poles))).sum(axis=1, keepdims=True)
+        step = np.where(used > 1, 2 * used * (np.sqrt(used) - 1) / fall, 0)
+        x = x + step
+        if not (step > 1e-9 * x).any():
+            break
+    shifts: Floats = np.where(moving, totals * poles / (x - poles), 0)
+    groups, best = np.arange(len(x)), empty.argmax(axis=1)
+    rest = np.where((x == floor) & (floor > 1e-100), np.maximum(1 - used, 0) * budget, 0)
+    shifts[groups, best] += rest[:, 0] * row_weights[groups, best]
+    return shifts
+
+
+class ScoreTest:
+    """Limits for a function of a confusion table: its values at tables that χ² just accepts."""
+
+    def __init__(self, smooth: Smooth, table: Table, squares: Floats, scale: float) -> None:
+        self.smooth, self.table, self.scale = smooth, table, scale
+        self.totals, self.squares = table.point / scale, squares.reshape(table.point.shape)
+        true, predicted = table.pairs()
+        count = len(table.classes.labels)
+        of_true, true_squares = (_by_column(x, true, count) for x in (self.totals, self.squares))
+        overall = true_squares.sum(axis=1, keepdims=True) / of_true.sum(axis=1, keepdims=True)
+        typical = np.where(of_true > 0, true_squares / of_true, overall)[:, true]
+        self.row_weights = row_weight_of_cells(self.totals, self.squares, typical)
+        empty = self.totals == 0
+        if count > 2:  # a class that appeared would change what an average runs over
+            carrying = of_true + _by_column(self.totals, predicted, count) > 0
+            empty &= (of_true > 0)[:, true] & carrying[:, predicted]
+        groups, places = empty.nonzero()
+        one_row = self.row_weights[groups, places]
+        self.slopes = smooth.slopes[0] * scale
+        added = smooth.changes(0, groups, places, one_row * scale).T / one_row
+        self.slopes[:, groups, places] = np.where(np.isfinite(added), added, 0)
+
+    def limits(
+        self, label: object, values: Floats, errors: Floats, quantiles: Floats
+    ) -> tuple[Floats, Floats]:
+        at = self.smooth.labels[label]
+        slopes = np.nan_to_num(self.slopes[at])
+        independent = (np.square(slopes) * self.squares).sum(axis=1)
+        # The design effect: how much more the value varies than with independent rows.
+        effects = np.where(independent > 0, np.square(errors) / independent, 1)
+        groups = np.flatnonzero((effects > 0) & np.isfinite(values))
+        low, high = values.copy(), values.copy()
+        totals, weights = self.totals[groups], (self.row_weights * effects[:, np.newaxis])[groups]
+        for side, limit in ((-1, low), (1, high)):
+            shifts = score_shifts(totals, weights, side * slopes[groups], quantiles[groups])
+            points = self.table.point[groups] + shifts * self.scale
+            limit[groups] = self.smooth.values_at(0, groups, points)[:, at]
+        return low, high
+
+
+def _by_column(table: Floats, codes: Array, count: int) -> Array:
+    """Each row's sums over the columns that share a code."""
+    places = np.arange(len(table))[:, np.newaxis] * count + codes
+    return np.bincount(places.ravel(), table.ravel(), len(table) * count).reshape(-1, count)

@@ -1,0 +1,139 @@
+"""Sums of columns by group, stratum and cluster, and the design's variance from them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.weights import weighted_sum
+from lossary.losses.facts import Floats
+
+GROUP, STRATUM, CLUSTER = range(3)
+"""The places of the keys."""
+
+_DENSE = 1 << 12
+_CANCELLED = 1e-4
+
+
+class Bins(NamedTuple):
+    """Row i has the keys `keys[:, codes[i]]`. Without codes, all rows have the same ones."""
+
+    keys: Array
+    codes: Array | None
+
+    def take(self, rows: Array | slice) -> "Bins":
+        return self if self.codes is None else Bins(self.keys, self.codes[rows])
+
+    def split(self, column: Array | None) -> "Bins":
+        """These bins divided by one more column of codes."""
+        size = 1 if column is None else int(column.max(initial=0)) + 1
+        count, codes, used = self.keys.shape[1] * size, self.codes, None
+        if column is not None and size > 1:
+            codes = column if codes is None else np.multiply(codes, size, dtype=np.int64) + column
+            if count > max(len(codes), _DENSE):
+                used, codes = np.unique(codes, return_inverse=True)
+        used = np.arange(count) if used is None else used
+        return Bins(np.vstack([self.keys[:, used // size], used % size]), codes)
+
+    def add_up(self, values: Array | None, rows: int = 0) -> Floats:
+        """The sum of `values` in each bin, or with None the number of `rows` in it."""
+        if self.codes is None:
+            return np.array([rows if values is None else values.sum()], np.float64)
+        return np.bincount(self.codes, values, self.keys.shape[1]).astype(np.float64, copy=False)
+
+    def of_rows(self, values: Floats) -> Floats:
+        """For each row, its bin's value."""
+        return values if self.codes is None else values[self.codes]
+
+
+def bins_of(columns: Sequence[Array | None]) -> Bins:
+    """The combinations of these codes, where None stands for zeros. Some may have no row."""
+    return reduce(Bins.split, columns, Bins(np.zeros((0, 1), np.int64), None))
+
+
+class Sums(NamedTuple):
+    """For each combination of keys: its rows and, of each column, their total and spread."""
+
+    keys: Array
+    counts: Floats
+    totals: Floats
+    """Columns by combinations, as is `squares`."""
+    squares: Floats
+    """The sums of squared deviations from the combination's own mean."""
+
+    def without_spread(self) -> "Sums":
+        """With each combination, such as a cluster, as a single row."""
+        return self._replace(counts=np.ones_like(self.counts), squares=np.zeros_like(self.squares))
+
+
+def sums_of(bins: Bins, rows: int, columns: Iterable[Floats], spread: bool) -> Sums:
+    """Without `spread` the squares are left at 0: only the totals of clusters matter."""
+    counts = bins.add_up(None, rows)
+    totals, squares = [], []
+    for column in columns:
+        totals.append(total := bins.add_up(column))
+        squares.append(_deviations(bins, column, total, counts) if spread else 0 * total)
+    used = np.flatnonzero(counts)
+    return Sums(
+        bins.keys[:, used], counts[used], *(np.array(x)[:, used] for x in (totals, squares))
+    )
+
+
+def _deviations(bins: Bins, column: Floats, totals: Floats, counts: Floats) -> Floats:
+    means = totals / np.maximum(counts, 1)
+    if bins.codes is None:  # one pass does, unless the mean is most of the column
+        plain = weighted_sum(column, column)
+        if (centred := plain - means * totals)[0] >= _CANCELLED * plain:
+            return centred
+    return bins.add_up(np.square(column - bins.of_rows(means)))
+
+
+def pool(parts: Sequence[Sums], places: Sequence[int] | None = None) -> Sums:
+    """The parts together, by the keys at `places` or by all of them."""
+    if len(parts) == 1 and places is None:
+        return parts[0]
+    keys, counts, totals, squares = (
+        np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)
+    )
+    bins = bins_of([*(keys if places is None else keys[list(places)])])
+    count = bins.add_up(counts)
+    used = np.flatnonzero(count)
+    total, square = np.empty((2, len(totals), len(used)))
+    for at, column in enumerate(totals):
+        sums = bins.add_up(column)
+        apart = column / counts - bins.of_rows(sums / np.maximum(count, 1))
+        total[at], square[at] = sums[used], bins.add_up(squares[at] + counts * apart**2)[used]
+    return Sums(bins.keys[:, used], count[used], total, square)
+
+
+class Variances(NamedTuple):
+    """For each group: the variance of each column's total, its units and degrees of freedom."""
+
+    values: Floats
+    """Columns by groups."""
+    units: Floats
+    dof: Floats
+    stratum_sizes: Floats
+    """The units of each stratum, over all groups."""
+
+
+def design_variances(sums: Sums, groups: int, clustered: bool) -> Variances:
+    """Over the strata, n/(n - 1) times the squared deviations of the n units' totals.
+
+    A group is a domain: a unit that has none of its rows still counts, with a total of 0.
+    """
+    if clustered:
+        sums = sums.without_spread()
+        sizes = np.bincount(pool([sums], [STRATUM, CLUSTER]).keys[0]).astype(np.float64)
+        sums = pool([sums], [GROUP, STRATUM])
+    else:
+        sizes = np.bincount(sums.keys[STRATUM], sums.counts).astype(np.float64)
+    group, size = sums.keys[GROUP], sizes[sums.keys[STRATUM]]
+    squares = sums.squares + sums.totals**2 * (1 / sums.counts - 1 / size)
+    squares *= size / np.where(size > 1, size - 1, math.nan)
+    units = np.bincount(group, sums.counts, groups).astype(np.float64)
+    dof = np.maximum(units - np.bincount(group, minlength=groups), 1)
+    return Variances(np.array([np.bincount(group, x, groups) for x in squares]), units, dof, sizes)

@@ -1,0 +1,77 @@
+"""The design of the sample: rows in clusters, and clusters in strata."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array, check_indexes, check_length
+from lossary.adapters.columns.classes import format_labels
+from lossary.adapters.columns.labels import Labels, encode
+from lossary.adapters.columns.missing import refuse_missing
+from lossary.catalog.scoring.scoring import Scoring
+from lossary.evaluation.uncertainty.analytic.sums import bins_of
+from lossary.evaluation.uncertainty.spec import IntervalSpec, Strata
+from lossary.losses.errors import InputError
+from lossary.losses.facts import Floats
+
+_SINGULAR = {"clusters": "cluster", "strata": "stratum"}
+
+
+def with_design(
+    spec: IntervalSpec, scoring: Scoring, clusters: Any, strata: Any = None, **beside: Any
+) -> IntervalSpec:
+    """`spec` with the clusters and strata of these rows. `beside` are their other columns."""
+    rows = scoring.size + scoring.dropped, scoring.kept, scoring.where, beside
+    if clusters is not None:
+        spec = spec._replace(clusters=design_labels("clusters", clusters, *rows).codes)
+    if strata is None:
+        return spec
+    check_indexes(clusters=clusters, strata=strata)
+    labels = design_labels("strata", strata, *rows)
+    counted = np.flatnonzero(row_weights(scoring))
+    counted = counted if scoring.kept is None else scoring.kept[counted]
+    if spec.clusters is not None:
+        nested = bins_of([np.maximum(labels.codes, 0), np.maximum(spec.clusters, 0)])
+        codes = np.zeros(len(labels.codes), np.intp) if nested.codes is None else nested.codes
+        spec = spec._replace(clusters=codes)
+        of_unit = nested.keys[0, np.flatnonzero(np.bincount(codes[counted]))]
+    else:
+        of_unit = labels.codes[counted]
+    sizes = np.bincount(of_unit, minlength=len(labels.values))
+    check_strata(sizes, labels.values, spec.unit)
+    return spec._replace(strata=Strata(labels.codes, sizes))
+
+
+def design_labels(
+    name: str,
+    column: Any,
+    size: int,
+    scored: Array | None,
+    where: Callable[[int], str],
+    beside: Mapping[str, Any],
+) -> Labels:
+    """The "clusters" or "strata" of `size` rows. Only the rows `scored` need one."""
+    check_indexes(**beside, **{name: column})
+    labels = encode(column, name, limit=None)
+    check_length(labels.codes, name, size)
+    if labels.gaps:
+        needed = labels if scored is None else labels.take(scored)
+        refuse_missing(needed, name, where, f"Give every row a {_SINGULAR[name]}.")
+    return labels
+
+
+def check_strata(sizes: Array, labels: Sequence[Any], unit: str) -> None:
+    """Refuse a stratum of one row or cluster, which says nothing of how its units vary."""
+    if lonely := [labels[at] for at in np.flatnonzero(sizes == 1).tolist()]:
+        which = "stratum {} has" if len(lonely) == 1 else "strata {} each have"
+        raise InputError(
+            f"The {which.format(format_labels(lonely))} only one {unit} with weight, so the "
+            "variance there cannot be estimated. Join each such stratum to a similar one."
+        )
+
+
+def row_weights(scoring: Scoring) -> Floats:
+    """Each row's weight, times that of its class."""
+    rows = scoring.parts[0].rows
+    return rows.ready(scoring.where, screen=False, keep_weightless=True).all_weights()

@@ -1,0 +1,335 @@
+import math
+import pickle
+import threading
+
+import numpy as np
+import pytest
+from scipy import special, stats
+from sklearn import metrics
+
+import lossary as lo
+from lossary.catalog.measures.define import from_summary
+from lossary.catalog.registry.names import definitions, name_of
+from lossary.catalog.registry.specs import example_of
+from lossary.catalog.summaries.base import Moments, sum_of
+from lossary.evaluation.uncertainty.analytic import linearise
+from lossary.losses.facts import About
+
+doubts_ignored = pytest.mark.filterwarnings("ignore::lossary.LossaryWarning")
+
+
+def analytic(*args, **options):
+    return lo.interval(*args, method="analytic", **options)
+
+
+def binary(rows=300, seed=0):
+    rng = np.random.default_rng(seed)
+    p = rng.uniform(0.05, 0.95, rows)
+    return (rng.random(rows) < p).astype(int), p, rng.lognormal(0, 0.5, rows)
+
+
+def classes(count, rows):
+    rng = np.random.default_rng(0)
+    y = np.arange(rows) % count
+    table = special.softmax(rng.integers(4, size=(rows, count)) + 2.5 * np.eye(count)[y], axis=1)
+    return y, table, rng.lognormal(0, 0.5, rows)
+
+
+def limits(found):
+    return found.low, found.high
+
+
+def by_reweighting(score, weights):
+    """The standard error from scoring again with each row a little heavier, and lighter."""
+    moves = 1e-5 * np.diag(weights)
+    influence = np.array([score(weights + each) - score(weights - each) for each in moves]) / 2e-5
+    return math.sqrt(len(weights)) * influence.std(axis=0, ddof=1)
+
+
+def data_for(measure, rows=30):
+    rng = np.random.default_rng(1)
+    y = rng.uniform(1, 3, rows)
+    if measure.task == "classification":
+        y, p, _ = binary(rows)
+        return y, (p > 0.5).astype(int) if measure.prediction == "label" else p.round(1)
+    pred = y * rng.uniform(0.7, 1.4, rows)
+    if measure.prediction == "interval":
+        return y, pred[:, None] + [-0.3, 0.3]
+    if measure.prediction == "quantiles":
+        levels = next(each for each in measure.params.values() if np.ndim(each))
+        return y, pred[:, None] + np.array(levels) / 2
+    return y, pred
+
+
+def is_smooth(definition):
+    try:
+        linearise.check_smooth({"": example_of(definition)})
+    except lo.InputError:
+        return False
+    return True
+
+
+@doubts_ignored
+@pytest.mark.parametrize("definition", [*filter(is_smooth, definitions())], ids=name_of)
+def test_the_standard_error_is_that_of_moving_each_weight(definition):
+    measure = example_of(definition)
+    y, pred = data_for(measure)
+    weights = binary(len(y))[2]
+    found = analytic(measure, y, pred, weights=weights)
+    assert found.estimate == lo.score(measure, y, pred, weights=weights)
+    expected = by_reweighting(lambda w: lo.score(measure, y, pred, weights=w), weights)
+    assert found.standard_error == pytest.approx(expected, rel=1e-6, abs=1e-10)
+    assert found.low <= found.estimate <= found.high
+    assert (found.dof, found.resamples) == (len(y) - 1, 0)
+
+
+@doubts_ignored
+@pytest.mark.parametrize("count", [2, 3, 10])
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "accuracy",
+        "mcc",
+        "kappa(weighting='quadratic')",
+        "f1(average='weighted')",
+        "recall(average='per_class')",
+        "true_positives(average='macro')",
+        "d2_log_loss",
+        "auc",
+        "auc(average='weighted')",
+        "auc(average='per_class')",
+        "auc(multiclass='ovr')",
+        "auc(multiclass='ovr', average='weighted')",
+        "auc(multiclass='ovr', average='micro')",
+        "auc(multiclass='ovr', average='per_class')",
+    ],
+)
+def test_many_classes(spec, count):
+    def numbers(result, of=float):
+        return np.array([of(x) for x in (result.values() if type(result) is dict else [result])])
+
+    y, table, weights = classes(count, 30 + count // 2)
+    options = {"prediction": "probability"}
+    found = analytic(spec, y, table, weights=weights, **options)
+    expected = by_reweighting(
+        lambda w: numbers(lo.score(spec, y, table, weights=w, **options)), weights
+    )
+    assert numbers(found, lambda x: x.standard_error) == pytest.approx(expected, rel=1e-6, abs=1e-9)
+
+
+@pytest.mark.parametrize("digits", [1, 12])
+def test_auc_within_the_classes_is_delongs(digits):
+    def placements(scores):
+        wins = np.sign(scores[y == 1, None] - scores[y == 0]) / 2 + 0.5
+        return wins.mean(axis=1), wins.mean(axis=0)
+
+    y, a, _ = binary(2500)
+    a, b = a.round(digits), (a + np.random.default_rng(1).normal(0, 0.05, len(y))).round(digits)
+    expected = math.hypot(*map(stats.sem, placements(a)))
+    assert analytic("auc", y, a, strata=y).standard_error == pytest.approx(expected, rel=1e-10)
+    assert analytic("auc", y, a).standard_error == pytest.approx(expected, rel=1e-3)
+    expected = math.hypot(*map(stats.sem, map(np.subtract, placements(a), placements(b))))
+    found = lo.compare("auc", y, a, b, strata=y, method="analytic")
+    assert found.standard_error == pytest.approx(expected, rel=1e-10)
+    gap = metrics.roc_auc_score(y, a) - metrics.roc_auc_score(y, b)
+    assert found.p_value == pytest.approx(2 * stats.t.sf(abs(gap) / expected, len(y) - 2))
+
+
+@pytest.mark.parametrize("level", [0.8, 0.99])
+@pytest.mark.parametrize("offset", [10, 1e9])
+def test_a_mean_and_a_sum_get_students_interval(level, offset):
+    errors = offset + np.random.default_rng(0).normal(size=12)
+    found = analytic(["mae", "l1_sum"], np.zeros(12), errors, level=level)
+    expected = np.array(stats.t.interval(level, 11, errors.mean(), stats.sem(errors)))
+    assert limits(found["mae"]) == pytest.approx(expected, abs=1e-6)
+    assert limits(found["l1_sum"]) == pytest.approx(12 * expected, abs=1e-4)
+
+
+def test_a_comparison_of_means_is_the_paired_t_test():
+    a, b = np.random.default_rng(0).uniform(10, 100, (2, 60))
+    found = lo.compare("mae", np.zeros(60), a, b, method="analytic")
+    test = stats.ttest_rel(a, b)
+    assert (*limits(found), found.p_value) == pytest.approx(
+        (*test.confidence_interval(), test.pvalue)
+    )
+    assert found.method == "paired analytic linearisation of rows"
+    same = lo.compare("mae", np.zeros(60), a, a, method="analytic")
+    assert (same.estimate, *limits(same), same.standard_error, same.p_value) == (0, 0, 0, 0, 1)
+
+
+@pytest.mark.parametrize(("hits", "rows"), [(0, 20), (1, 20), (7, 20), (20, 20), (300, 1000)])
+def test_a_rate_gets_nearly_wilsons_interval(hits, rows):
+    y, pred = np.arange(5000) < rows, np.arange(5000) < hits
+    expected = stats.binomtest(hits, rows).proportion_ci(method="wilson")
+    assert limits(analytic("recall", y, pred)) == pytest.approx(expected, abs=0.004)
+
+
+def test_without_a_true_positive_f1_still_has_room_above():
+    y, pred = np.arange(2000) < 20, np.arange(2000) >= 1995
+    found = analytic(["f1", "mcc", "balanced_accuracy"], y, pred)
+    jaccard = stats.binomtest(0, 25).proportion_ci(method="wilson").high
+    assert limits(found["f1"]) == pytest.approx((0, 2 * jaccard / (1 + jaccard)), abs=1e-3)
+    assert found["mcc"].high > 0.2
+    assert found["balanced_accuracy"].high > 0.57
+
+
+def test_a_perfect_auc_has_room_below_that_shrinks_with_the_rare_class():
+    few, many = (analytic("auc", np.arange(2000) >= 2000 - n, range(2000)) for n in (10, 500))
+    assert 0.8 < few.low < 0.95 < 0.99 < many.low < 1 == few.high == many.high
+
+
+def test_limits_cover_a_rare_class():
+    rng, names = np.random.default_rng(0), ["auc", "recall", "f1"]
+
+    def draw(rows):
+        p = special.expit(rng.normal(-5.7, 1.5, rows))
+        return rng.random(rows) < p, p
+
+    truth, covered = lo.score(names, *draw(1_000_000), threshold=0.2), []
+    for _ in range(150):
+        found = analytic(names, *draw(2000), weights=rng.lognormal(size=2000), threshold=0.2)
+        covered.append([found[x].low <= truth[x] <= found[x].high for x in names])
+    assert np.mean(covered, axis=0).min() >= 0.9
+
+
+def test_heavy_negatives_do_not_widen_recall_or_light_ones_precision():
+    y, p, _ = binary(4000)
+    plain = analytic(["recall", "precision"], y, p, threshold=0.5)
+    heavy = np.where(p < 0.5, np.where(y, 1, 100), 1)
+    found = analytic(["recall", "precision"], y, p, threshold=0.5, weights=heavy)
+    for name, each in plain.items():
+        assert limits(found[name]) == pytest.approx(limits(each), abs=1e-3)
+
+
+@pytest.mark.parametrize("noise", [1e-2, 1e-3])
+def test_a_correlation_beside_its_bound_has_the_error_of_normal_theory(noise):
+    y, other = np.random.default_rng(0).normal(size=(2, 20_000))
+    found = analytic("pearson", 1e6 + y, y + noise * other)
+    expected = (1 - found.estimate**2) / math.sqrt(len(y))
+    assert found.standard_error == pytest.approx(expected, rel=0.05)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_weights_are_sampling_weights(scale):
+    y, p, weights = binary()
+    names = ["brier", "auc", "f1"]
+    found = analytic(names, y, p, weights=weights)
+    padded = analytic(names, [1, *y], [0.0, *p], weights=[0, *scale * weights])
+    by_class = analytic(names, y, p, weights=weights / (1 + 2 * y), class_weights={0: 1, 1: 3})
+    for name in names:
+        assert limits(padded[name]) == pytest.approx(limits(found[name]))
+        assert limits(by_class[name]) == pytest.approx(limits(found[name]))
+
+
+def test_targets_vary_together():
+    y, p, _ = binary()
+    truth, pred = {"a": y, "b": 2 * y}, {"b": 2 * p, "a": p}
+    alone = stats.sem(np.abs(y - p))
+    assert analytic("mae", truth, pred).standard_error == pytest.approx(1.5 * alone)
+    by_target = analytic("mae", truth, pred, per_target=True)
+    assert by_target["b"].standard_error == pytest.approx(2 * alone)
+
+
+def test_blocks_and_threads_change_nothing():
+    y, p, weights = binary(600_000)
+    weights[::7] = 0
+    found = []
+    try:
+        for threads in (1, 3):
+            lo.set_threads(threads)
+            found.append(analytic(["brier", "f1"], y, p, weights=weights))
+    finally:
+        lo.set_threads(None)
+    assert found[0] == found[1]
+    terms, weights = np.square(y - p)[weights > 0], weights[weights > 0]
+    expected = stats.sem(weights * (terms - found[0]["brier"].estimate)) / weights.mean()
+    assert found[0]["brier"].standard_error == pytest.approx(expected)
+
+
+class TestOwnMeasures:
+    @pytest.mark.parametrize("per_row", [None, True])
+    def test_a_function_of_each_row(self, per_row):
+        threads = set()
+
+        def cubed(y, p):
+            threads.add(threading.current_thread())
+            return np.abs(y - p) ** 3
+
+        y, p, _ = binary(600_000)
+        found = analytic(lo.measure(cubed, per_row=per_row), y, p)
+        assert per_row or threads == {threading.current_thread()}
+        assert found.standard_error == pytest.approx(stats.sem(cubed(y, p)))
+
+    def test_a_new_function_of_summaries_needs_no_formula(self):
+        facts = {"about": About(meaning="-"), "prediction": "point", "direction": "minimize"}
+
+        @from_summary(sum_of(lambda rows: rows.pred**2), Moments, **facts)
+        def odd(squares, moments):
+            return math.log(squares.mean) * moments.means[0] + moments.cross / moments.weight
+
+        y, p, weights = binary(60)
+        expected = by_reweighting(lambda w: odd(y, p, weights=w), weights)
+        assert analytic(odd, y, p, weights=weights).standard_error == pytest.approx(expected)
+
+    @pytest.mark.parametrize(
+        ("measure", "words"),
+        [
+            ("max_error", "is a maximum"),
+            ("median_ae", "not a smooth function"),
+            ("average_precision", "not a smooth function"),
+            ("auc(bins=10)", "not a smooth function"),
+            (metrics.mean_absolute_error, "per_row=True"),
+            (lambda y, p: np.median(p), "gives one number"),
+            (lambda y, p: np.abs(y - p) / p.std(), "depends on the other rows"),
+        ],
+    )
+    def test_others_are_sent_to_the_bootstrap(self, measure, words):
+        y, p, _ = binary()
+        with pytest.raises(lo.InputError, match=f'{words}.*Pass method="bootstrap"'):
+            analytic(measure, y, p)
+
+
+def test_a_table_past_the_limit_is_refused_but_accuracy_needs_none():
+    y, pred = np.random.default_rng(0).integers(200, size=(2, 60_000))
+    with pytest.raises(lo.InputError, match="the limit is 20,000"):
+        analytic("kappa", y, pred)
+    assert analytic("accuracy", y, pred).standard_error == pytest.approx(stats.sem(y == pred))
+
+
+@pytest.mark.parametrize(
+    ("name", "y", "pred", "options", "words", "has_limits"),
+    [
+        ("auc", [0] * 20, range(20), {}, "only one class", False),
+        ("auc", [0] * 20, range(20), {"undefined": 0.5}, "no finite derivative", False),
+        ("mape", range(20), range(1, 21), {}, "is undefined", False),
+        ("log_loss(clip=0)", [0, 1, 1], [0.2, 0.5, 0.0], {}, "is infinite", False),
+        ("mae", [1], [2], {}, "only one row", False),
+        ("mae", [1, 2], [2, 5], {"clusters": [1, 1]}, "only one cluster", False),
+        ("rms", range(20), range(20), {}, "moved by no row", True),
+        ("mae", [0] * 9, range(9), {"weights": [50] + [1] * 8}, "weight in few rows", True),
+        ("log_loss", [0] * 97 + [1] * 3, [0.1] * 100, {}, "few rows of the class 1", True),
+        ("recall", [0, 1] * 20, [0, 1] * 20, {"clusters": sorted([*range(20)] * 2)}, "indep", True),
+    ],
+)
+def test_an_interval_that_would_mislead_says_so(name, y, pred, options, words, has_limits):
+    with pytest.warns(lo.LossaryWarning, match=words) as caught:
+        found = analytic(name, y, pred, **options)
+    assert len(caught) == 1
+    assert math.isnan(found.low) != has_limits
+
+
+def test_the_bootstrap_names_the_better_method_only_where_there_is_one():
+    y, p = np.arange(500) % 50 == 0, np.linspace(0.01, 0.6, 500)
+    with pytest.warns(lo.LossaryWarning):
+        found = lo.interval(["auc", "f1", "log_loss", "ks"], y, p, rng=0)
+    assert [x for x, each in found.items() if 'method="analytic"' in each.reason] == ["auc", "f1"]
+    stored = pickle.dumps(found["auc"])
+    assert b"lossary." not in stored
+    assert pickle.loads(stored).standard_error == found["auc"].standard_error
+
+
+def test_the_bootstraps_standard_error_agrees():
+    y, p, weights = binary()
+    for name, found in lo.interval(["auc", "f1", "brier"], y, p, weights=weights, rng=0).items():
+        expected = analytic(name, y, p, weights=weights, prediction="probability").standard_error
+        assert found.standard_error == pytest.approx(expected, rel=0.07)
