@@ -1,33 +1,75 @@
-"""The model that a command names, and a file's features in the form that it can read."""
+"""The models that a command names, and a file's features in the form that they can read."""
 
 import ast
+import contextlib
+import inspect
 import os
 import pkgutil
+import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from lossary._cli.flags import settings
+from lossary._cli.inputs import check_not_read
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.models.estimators import model_name, takes_missing
+from lossary.evaluation.leaderboards.leaderboard import numbered
 from lossary.losses.errors import InputError
 
 _MOST_CATEGORIES = 100
+_MODEL = re.compile(r"\s*((?P<name>[^=(]+)=)?(?P<path>[^(]*)(?P<arguments>\(.*)?", re.S)
 _WORDS = {"true": True, "false": False, "none": None}
 
 
 class Prepared(NamedTuple):
-    model: Any
+    models: dict[str, Any]
     X: Any
     notes: list[str]
 
 
-def load_model(path: str, params: Sequence[str]) -> Any:
-    """An instance of the class at `path`, or a copy of the estimator there, with `params` set."""
-    from sklearn.base import clone
+def load_models(texts: Sequence[str], params: Sequence[str], *outs: Path | None) -> dict[str, Any]:
+    """The model that each text such as ``NAME=PATH(alpha=1)`` stands for, by name.
 
+    `params` go to each that has them and has not set them. No module may be among `outs`.
+    """
+    shared = {k: _literal(text) for k, text in settings(params, "--param", str.partition).items()}
+    names, models, unused = [], [], set(shared)
+    for text in texts:
+        name, path, own = _parse(text)
+        found = _import(path, outs)
+        known = _parameter_names(found) if len(texts) > 1 else shared
+        taken = {key: value for key, value in shared.items() if key in known and key not in own}
+        unused -= taken.keys()
+        names.append(name)
+        models.append(_instance(found, path, taken | own))
+    if unused:
+        raise InputError(f"No --model takes --param {min(unused)}, or all set it themselves.")
+    return dict(zip(numbered(names), models, strict=True))
+
+
+def _parse(text: str) -> tuple[str, str, dict[str, Any]]:
+    """A model's name, path and parameters. By default it is named as its path ends."""
+    parts = _MODEL.fullmatch(text)
+    assert parts is not None
+    path, arguments = parts["path"].strip(), (parts["arguments"] or "").strip()
+    name = (parts["name"] or "").strip() or re.split("[.:]", path)[-1] + arguments.replace("()", "")
+    try:
+        call = ast.parse("f" + (arguments or "()"), mode="eval").body
+        if not isinstance(call, ast.Call) or call.args or not isinstance(call.func, ast.Name):
+            raise SyntaxError
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise InputError(
+            "--model takes a path, with any parameters by name, as in "
+            f'"sklearn.linear_model.Ridge(alpha=10)". It got {text!r}.'
+        ) from None
+    return name, path, {str(each.arg): _literal(ast.unparse(each.value)) for each in call.keywords}
+
+
+def _import(path: str, outs: Sequence[Path | None]) -> Any:
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     try:
@@ -36,8 +78,24 @@ def load_model(path: str, params: Sequence[str]) -> Any:
         raise InputError(f"Cannot import --model {path}: {error}. {_advice(path)}") from None
     if not hasattr(found, "fit"):
         raise InputError(f"--model {path} is not an estimator: it has no fit. {_advice(path)}")
-    given = settings(params, "--param", str.partition)
-    values = {name: _literal(text) for name, text in given.items()}
+    module = sys.modules.get(path.partition(":")[0] if ":" in path else path.rpartition(".")[0])
+    for out in outs:
+        check_not_read(out, getattr(module, "__file__", None))
+    return found
+
+
+def _parameter_names(found: Any) -> set[str]:
+    """Those of a class's signature, and those that an instance lists, which it may inherit."""
+    names = set(inspect.signature(found).parameters) if isinstance(found, type) else set()
+    with contextlib.suppress(TypeError, AttributeError):
+        names.update((found() if isinstance(found, type) else found).get_params())
+    return names
+
+
+def _instance(found: Any, path: str, values: dict[str, Any]) -> Any:
+    """An instance of a class, or a copy of an estimator, with these parameters."""
+    from sklearn.base import clone
+
     try:
         if isinstance(found, type):
             return found(**values)
@@ -69,7 +127,7 @@ def _literal(text: str) -> Any:
         return text
 
 
-def refuse_infinite(table: pl.DataFrame, where: Callable[[int], str]) -> None:
+def _refuse_infinite(table: pl.DataFrame, where: Callable[[int], str]) -> None:
     for column in table:
         if column.dtype.is_float() and len(rows := column.is_infinite().arg_true()):
             raise InputError(
@@ -80,23 +138,23 @@ def refuse_infinite(table: pl.DataFrame, where: Callable[[int], str]) -> None:
             )
 
 
-def as_frame(table: pl.DataFrame) -> Any:
+def _as_frame(table: pl.DataFrame) -> Any:
     import pandas as pd
 
     return pd.DataFrame({column.name: column.to_numpy() for column in table})
 
 
-def prepared(model: Any, table: pl.DataFrame) -> Prepared:
-    """The model behind steps that learn, from each training fold alone, to encode and to fill."""
-    from sklearn.compose import ColumnTransformer
-    from sklearn.impute import SimpleImputer
-    from sklearn.pipeline import Pipeline
-    from sklearn.preprocessing import OneHotEncoder
-
+def prepare_features(
+    models: Mapping[str, Any], table: pl.DataFrame, where: Callable[[int], str], raw: bool
+) -> Prepared:
+    """Each model behind steps that learn, from each training fold alone, to encode and to fill."""
+    if raw:
+        return Prepared(dict(models), _as_frame(table), [])
+    _refuse_infinite(table, where)
     text = [column.name for column in table if column.dtype == pl.String]
     numeric = [name for name in table.columns if name not in text]
     gaps = [name for name in numeric if table[name].has_nulls()]
-    fill = bool(gaps) and not takes_missing(model)
+    fills = {name: bool(gaps) and not takes_missing(each) for name, each in models.items()}
     notes = []
     if text:
         blank = "; missing is a category" * any(table[name].has_nulls() for name in text)
@@ -107,14 +165,26 @@ def prepared(model: Any, table: pl.DataFrame) -> Prepared:
             f"{format_labels(many)}. Leave out an id with --ignore."
         )
     if gaps:
-        how = "filled with the training fold's median" if fill else f"left to {model_name(model)}"
-        notes.append(f"Missing numbers, {how}: {format_labels(gaps)}.")
-    if not (text or fill):
-        return Prepared(model, table.to_numpy(order="c"), notes)
+        ways = ["filled with the training fold's median"] * any(fills.values())
+        if takers := [model_name(models[name]) for name in fills if not fills[name]]:
+            ways.append(f"left to {', '.join(dict.fromkeys(takers))}")
+        notes.append(f"Missing numbers, {' or '.join(ways)}: {format_labels(gaps)}.")
+    if not (text or any(fills.values())):
+        return Prepared(dict(models), table.to_numpy(order="c"), notes)
+    frame = _as_frame(pl.DataFrame([c.fill_null("") if c.name in text else c for c in table]))
+    piped = {name: _pipeline(each, numeric, text, fills[name]) for name, each in models.items()}
+    return Prepared(piped, frame, notes)
+
+
+def _pipeline(model: Any, numeric: list[str], text: list[str], fill: bool) -> Any:
+    from sklearn.compose import ColumnTransformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import Pipeline
+    from sklearn.preprocessing import OneHotEncoder
+
     encoder = OneHotEncoder(
         handle_unknown="infrequent_if_exist", max_categories=_MOST_CATEGORIES, sparse_output=False
     )
     filler = SimpleImputer(strategy="median", keep_empty_features=True) if fill else "passthrough"
     steps = ColumnTransformer([("numbers", filler, numeric), ("text", encoder, text)])
-    frame = as_frame(pl.DataFrame([c.fill_null("") if c.name in text else c for c in table]))
-    return Prepared(Pipeline([("features", steps), ("model", model)]), frame, notes)
+    return Pipeline([("features", steps), ("model", model)])

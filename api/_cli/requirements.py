@@ -3,9 +3,12 @@
 import math
 import operator
 import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from lossary.adapters.display.tables import plain
+from lossary.catalog.registry.specs import resolve
 from lossary.losses.errors import InputError
 
 _SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
@@ -13,6 +16,7 @@ _FORM = re.compile(
     r"\s*(?P<spec>.+?)(\.(?P<field>value|low|high|against|difference|p_value))?"
     r"\s*(?P<sign>[<>]=?)(?P<bound>[^<>]+)"
 )
+_FAILURES_SHOWN = 10
 
 
 class Requirement(NamedTuple):
@@ -22,9 +26,10 @@ class Requirement(NamedTuple):
     sign: str
     bound: float
 
-    def check_field(self, intervals: bool, compared: bool) -> None:
+    def check_field(self, intervals: bool, compared: bool, by: str = "--against") -> None:
+        """`by` names the flags that make a comparison."""
         if self.field in ("against", "difference", "p_value") and not compared:
-            raise InputError(f"--require {self.text!r} needs --against.")
+            raise InputError(f"--require {self.text!r} needs {by}.")
         if self.field in ("low", "high") and not intervals:
             raise InputError(f"--require {self.text!r} needs --ci.")
 
@@ -46,3 +51,60 @@ def requirement(text: str) -> Requirement:
             f'shell leaves it alone: "auc>=0.9". It got {text!r}.'
         )
     return Requirement(text, found["spec"], found["field"] or "value", found["sign"], bound)
+
+
+def with_required(measure: Sequence[str], required: Sequence[Requirement]) -> list[str]:
+    """The measures asked for, and those that only a requirement names."""
+    asked = list(measure)
+    for each in required:
+        if resolve(each.spec) not in map(resolve, asked):
+            asked.append(each.spec)
+    return asked
+
+
+class Gate:
+    """The requirements, checked against lines of results. `by` names the columns of groups."""
+
+    def __init__(
+        self,
+        required: Sequence[Requirement],
+        lines: Sequence[Mapping[str, Any]],
+        asked: Sequence[str],
+        by: Sequence[str] = (),
+    ) -> None:
+        self._verdicts = [(each.text, _failures(each, lines, asked, by)) for each in required]
+
+    def notes(self) -> list[str]:
+        return [f"Met: {text}." for text, failures in self._verdicts if not failures]
+
+    def facts(self) -> dict[str, Any]:
+        """For the top level of the JSON."""
+        met = [{"require": text, "met": not failures} for text, failures in self._verdicts]
+        return {"requirements": met} if met else {}
+
+    def exit_code(self) -> int:
+        """1 if any is not met, after saying which on standard error; else 0."""
+        sys.stdout.flush()
+        failures = [message for _, messages in self._verdicts for message in messages]
+        for message in failures[:_FAILURES_SHOWN]:
+            print("failed:", plain(message), file=sys.stderr)
+        if len(failures) > _FAILURES_SHOWN:
+            print(f"failed: and {len(failures) - _FAILURES_SHOWN:,} more.", file=sys.stderr)
+        return 1 if failures else 0
+
+
+def _failures(
+    required: Requirement,
+    lines: Sequence[Mapping[str, Any]],
+    asked: Sequence[str],
+    by: Sequence[str],
+) -> list[str]:
+    key = next(spec for spec in asked if resolve(spec) == resolve(required.spec))
+    messages = []
+    for line in lines:
+        if line["measure"] == key and not required.holds(line):
+            names = dict.fromkeys((*by, "class", "target"))
+            where = "".join(f", {name} {line[name]!r}" for name in names if name in line)
+            bound = f" ± {line['error_bound']:.3g}" if "error_bound" in line else ""
+            messages.append(f"{required.text}{where}: it is {line[required.field]}{bound}.")
+    return messages

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lossary.adapters.models.estimators import model_name
 from lossary.catalog.score import Measures
 from lossary.evaluation.folds.combine import warn_of_gaps
 from lossary.evaluation.folds.run import jobs_for, run
 from lossary.evaluation.folds.setup import set_up
 from lossary.evaluation.results.result import Evaluation
+from lossary.evaluation.results.scored_folds import provenance_of
 
 
 def evaluate(
@@ -71,4 +71,4 @@ def evaluate(
     )
     results = list(run(setup, jobs_for(model, setup.folds), n_jobs=n_jobs, keep_models=keep_models))
     warn_of_gaps(list(setup.fold_scorer.measures), results)
-    return Evaluation(model_name(model), setup, results)
+    return Evaluation(setup.fold_scorer, results, provenance_of(model, setup))

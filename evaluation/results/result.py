@@ -1,33 +1,38 @@
 """The result of `evaluate`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import UNSEEN
+from lossary.adapters.files.file import FilePath
 from lossary.catalog.score import as_asked
-from lossary.catalog.scoring.tally import Outcome, warn_and_unwrap
-from lossary.evaluation.folds import combine, out_of_fold
+from lossary.catalog.scoring.tally import warn_and_unwrap
+from lossary.evaluation.folds import out_of_fold
+from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.folds.run import FoldResult
-from lossary.evaluation.folds.setup import Setup
+from lossary.evaluation.pages.document import text_or_file
 from lossary.evaluation.reports.report import spec_for
 from lossary.evaluation.reports.report_table import Report
 from lossary.evaluation.resampling.sample import Fold
-from lossary.evaluation.results import fold_curves, result_tables
+from lossary.evaluation.results import fold_curves, fold_statistics, result_tables
 from lossary.evaluation.results.by_segment import by_segment
-from lossary.evaluation.results.compare_folds import compare_folds
+from lossary.evaluation.results.comparable import check_same_measures, check_same_rows
+from lossary.evaluation.results.page.evaluation_page import evaluation_page
 from lossary.evaluation.results.result_plot import plot_evaluation
+from lossary.evaluation.results.scored_folds import Provenance, ScoredFolds
 from lossary.evaluation.results.worst import WorstRows, worst_rows
 from lossary.evaluation.tables.shown import Shown
-from lossary.evaluation.tables.table import keys_among
+from lossary.evaluation.tables.table import as_columns, keys_among, table_of
 from lossary.evaluation.uncertainty import results as intervals
 from lossary.losses.errors import InputError
 from lossary.losses.stored import public, record
 
 
 @public
-class Evaluation(Shown):
+class Evaluation(ScoredFolds, Shown):
     """How a model did on its test folds. Every mapping is keyed by the measures as given.
 
     - `measurement`: the folds' values combined, each fold counted by its total weight.
@@ -41,22 +46,10 @@ class Evaluation(Shown):
     As a dataframe or JSON it has a row for each measure, whose `value` is the measurement.
     """
 
-    def __init__(self, model_name: str, setup: Setup, results: Sequence[FoldResult]) -> None:
-        fold_scorer = setup.fold_scorer
-        self._fold_scorer, self._results = fold_scorer, list(results)
-        self._model_name, self._resampling = model_name, setup.resampling
-        self._weighting, self._groups = setup.weighting, setup.sample.groups
-        self._row_count = len(setup.sample.rows)
-        self.measurement: dict[str, Any] = {
-            key: combine.measurement(key, each, results)
-            for key, each in fold_scorer.measures.items()
-        }
-        self.per_fold: dict[str, list[Any]] = {
-            key: [each.outcomes[key].value for each in results] for key in fold_scorer.measures
-        }
-        self.operation: dict[str, str] = {
-            k: each.operation for k, each in fold_scorer.responses.items()
-        }
+    def __init__(
+        self, fold_scorer: FoldScorer, results: Sequence[FoldResult], provenance: Provenance
+    ) -> None:
+        super().__init__(fold_scorer, results, provenance)
         self.predictions: dict[str, list[Array]] = {
             name: [each.predictions[name] for each in results] for name in fold_scorer.operations
         }
@@ -65,9 +58,10 @@ class Evaluation(Shown):
         self.train_test_rows: Sequence[tuple[Array, Array]] = _Pairs([e.fold for e in results])
         self.models = None if results[0].model is None else [each.model for each in results]
 
-    @cached_property
-    def _pooled(self) -> dict[str, Outcome]:
-        return out_of_fold.pooled(self._fold_scorer, self._results)
+    @property
+    def fit_times(self) -> list[float]:
+        """The seconds that each fold's fit took."""
+        return [each.fit_time for each in self._results]
 
     @cached_property
     def pooled(self) -> dict[str, Any]:
@@ -113,6 +107,16 @@ class Evaluation(Shown):
         predicted = fold_curves.predicted(self._fold_scorer, self._results, positive)
         return predicted.threshold(measure, parameters)
 
+    def interval(self, measure: Any = None, *, level: float = 0.95, rng: Any = 0) -> Any:
+        """An `Interval` around the measurement; without one `measure`, a mapping of them.
+
+        It comes from the spread of the folds, as in `compare`. Where there is only one fold, its
+        rows or groups are resampled, with the seed `rng`.
+        """
+        keys, spec = keys_among(self.measurement, measure), fold_statistics.spec_at(level, rng)
+        found = intervals.warn_and_unwrap(fold_statistics.intervals(self, keys, spec))
+        return found if measure is None else as_asked(measure, found)
+
     def compare(self, other: "Evaluation", measure: Any = None, *, level: float = 0.95) -> Any:
         """This measurement minus the other's, as a `Comparison`, on the same folds.
 
@@ -124,9 +128,16 @@ class Evaluation(Shown):
         shared = [key for key in self.measurement if key in other.measurement]
         if not shared:
             raise InputError("The evaluations share no measure. Ask for the same ones in both.")
-        found = intervals.warn_and_unwrap(
-            compare_folds(self, other, keys_among(shared, measure), level)
-        )
+        keys, spec = keys_among(shared, measure), fold_statistics.spec_at(level)
+        check_same_rows(self, other)
+        if len(fold_statistics.counted_folds(self)) < 2:
+            raise InputError(
+                "One test fold shows nothing of the spread between folds. Evaluate with CV or with "
+                "repeats=, or pass the two predictions of its rows to lossary.compare."
+            )
+        check_same_measures(self, other, keys)
+        compared = fold_statistics.comparisons(self, other, keys, spec, count_retests=True)
+        found = intervals.warn_and_unwrap(compared)
         return found if measure is None else as_asked(measure, found)
 
     def by(
@@ -171,8 +182,15 @@ class Evaluation(Shown):
         """
         return plot_evaluation(self, ax, measure)
 
+    def to_html(self, path: FilePath | None = None, *, by: Any = None, title: str = "") -> Any:
+        """A self-contained page about it: as text or, given a `path`, written there.
+
+        `by` adds the segments that `Evaluation.by` reports.
+        """
+        return text_or_file(evaluation_page(self, by, title), path)
+
     def _tidy(self) -> dict[str, Any]:
-        return result_tables.columns(self)
+        return as_columns(self._records())
 
     def _records(self) -> list[dict[str, Any]]:
         return result_tables.records(self)
@@ -181,9 +199,8 @@ class Evaluation(Shown):
         return result_tables.about(self)
 
     def _table(self) -> dict[str, Any]:
-        rows, title, notes = result_tables.shown(self)
-        cells = [[*row.values()] for row in rows]
-        return {"header": [*rows[0]], "rows": cells, "title": title, "notes": notes}
+        lines, notes = result_tables.printed(self)
+        return table_of(lines, result_tables.title(self), notes)
 
 
 @record
@@ -192,6 +209,12 @@ class _Pairs(Sequence[tuple[Array, Array]]):
 
     def __init__(self, folds: list[Fold]) -> None:
         self._folds = folds
+
+    @property
+    def n_repeats(self) -> int | None:
+        """How many rounds of resampling these are, as scikit-learn's repeated splitters say it."""
+        sizes = Counter(fold.repeat for fold in self._folds)
+        return len(sizes) if len(set(sizes.values())) == 1 else None
 
     def __len__(self) -> int:
         return len(self._folds)

@@ -1,27 +1,23 @@
 """The picture of an evaluation: the value of a measure in each fold."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from lossary.adapters.display.plots import Line, draw_lines
 from lossary.adapters.display.tables import cell_text
-from lossary.evaluation.folds.combine import part_of
+from lossary.evaluation.results.scored_folds import ScoredFolds
 from lossary.evaluation.tables.plot_axis import choose_measure
 
-if TYPE_CHECKING:
-    from lossary.evaluation.results.result import Evaluation
 
-
-def plot_evaluation(result: "Evaluation", ax: Any, measure: Any) -> Any:
+def plot_evaluation(result: ScoredFolds, ax: Any, measure: Any) -> Any:
     key, axis = choose_measure(result._fold_scorer.measures, measure)
-    whole, folds = result.measurement[key], result.per_fold[key]
+    folds = result._results
     numbers = np.arange(1, len(folds) + 1)
-    part = "Class" if result._fold_scorer.measures[key].task == "classification" else "Target"
+    part = result._label_column(key).capitalize()
     lines = []
-    for label, value in whole.items() if isinstance(whole, Mapping) else [(None, whole)]:
-        values = np.array([part_of(each, label) for each in folds])
+    for _, label in result._cells([key]):
+        value, values = result._value(key, label), np.array(result._fold_values(key, label))
         name = f"{result._model_name if label is None else f'{part} {label}'}: {cell_text(value)}"
         if gaps := int((~np.isfinite(values)).sum()):
             name += f" ({gaps:,} of {len(folds):,} folds have no finite value)"

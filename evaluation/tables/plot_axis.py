@@ -7,11 +7,11 @@ from lossary.catalog.measures.measure import Measure
 from lossary.evaluation.tables.table import keys_among
 from lossary.losses.errors import InputError
 
-_BETTER = {"minimize": " (lower is better)", "maximize": " (higher is better)"}
+BETTER: dict[str | None, str] = {"minimize": "lower", "maximize": "higher"}
 
 
 def measure_label(key: str, direction: str | None) -> str:
-    return key + _BETTER.get(str(direction), "")
+    return f"{key} ({BETTER[direction]} is better)" if direction in BETTER else key
 
 
 def choose_measure(measures: Mapping[str, Measure], asked: Any) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """A result that is a tidy table."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from lossary.adapters.columns.classes import format_labels
@@ -32,6 +32,35 @@ def with_error_bounds(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
             beside = "error_bound" if name in ("value", "measurement") else f"{name}_error_bound"
             found[beside] = [getattr(cell, "error_bound", None) for cell in column]
     return found
+
+
+def as_lines(columns: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True)]
+
+
+def as_columns(lines: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    """With None where a line lacks a column. The fullest line sets the order."""
+    names = dict.fromkeys(name for line in sorted(lines, key=len, reverse=True) for name in line)
+    return {name: [line.get(name) for line in lines] for name in names}
+
+
+def table_of(
+    lines: Sequence[Mapping[str, Any]], title: str = "", notes: Sequence[str] = ()
+) -> dict[str, Any]:
+    """The arguments of `text_table` for these lines."""
+    columns = as_columns(lines)
+    rows = list(zip(*columns.values(), strict=True))
+    return {"header": list(columns), "rows": rows, "title": title, "notes": list(notes)}
+
+
+def shortened(header: list[str], count: int, cells: Callable[[int], list[Any]]) -> dict[str, Any]:
+    """The arguments of `text_table` for `count` lines, with the middle of a long table left out."""
+    lines, end = range(count), _MOST_LINES // 3
+    if count <= _MOST_LINES:
+        return {"header": header, "rows": list(map(cells, lines)), "notes": []}
+    rows = [*map(cells, lines[:end]), ["..."] * len(header), *map(cells, lines[-end:])]
+    note = f"{2 * end} of {count:,} lines; to_polars() and to_pandas() have all."
+    return {"header": header, "rows": rows, "notes": [note]}
 
 
 class Table(Shown):
@@ -72,15 +101,6 @@ class Table(Shown):
         return self._columns[name][line]
 
     def _table(self) -> dict[str, Any]:
-        """The arguments of `text_table`, with the middle of a long table left out."""
-        header, notes, lines = self._header(), self._notes(), range(len(self))
-
-        def cells(line: int) -> list[Any]:
-            return [self._cell(name, line) for name in header]
-
-        if len(self) <= _MOST_LINES:
-            return {"header": header, "rows": list(map(cells, lines)), "notes": notes}
-        end = _MOST_LINES // 3
-        rows = [*map(cells, lines[:end]), ["..."] * len(header), *map(cells, lines[-end:])]
-        notes.insert(0, f"{2 * end} of {len(self):,} lines; to_polars() and to_pandas() have all.")
-        return {"header": header, "rows": rows, "notes": notes}
+        header = self._header()
+        shown = shortened(header, len(self), lambda at: [self._cell(name, at) for name in header])
+        return {**shown, "notes": [*shown["notes"], *self._notes()]}

@@ -150,3 +150,63 @@ def test_a_bad_split_is_named_by_its_flag(run, flag):
     code, _, err = run(CHURN, f"--target left --model {DUMMY} {flag}")
     assert code == 2
     assert f"{flag.split()[0]} must be" in err
+
+
+LINE = "x,town,y\n" + "".join(f"{n},{'ab'[n % 2]},{2 * n + n % 3}\n" for n in range(36))
+MEAN = "sklearn.dummy.DummyRegressor"
+
+
+def test_repeated_models_make_a_leaderboard(run):
+    flags = "--target y --seed 0 -m mae --json"
+    models = f"--model {RIDGE} --model stiff={RIDGE}(alpha=1e5) --model {MEAN} --param alpha=2"
+    board = json.loads(run(LINE, f"{flags} {models}")[1])
+    values = {line["model"]: line["value"] for line in board["results"]}
+    assert (board["best"], len(values)) == ("Ridge", 4)
+    for name, alpha in (("Ridge", 2), ("stiff", 1e5)):
+        alone = result_of(run(None, f"{flags} --model {RIDGE} --param alpha={alpha}"))
+        assert values[name] == alone["value"]
+    out = run(None, f"--target y --seed 0 {models} --no-baseline")[1]
+    assert "baseline" not in out
+    assert out.splitlines()[-1].startswith("By rms, Ridge is best")
+    assert "No --model takes --param depth" in run(None, f"{flags} {models} --param depth=1")[2]
+
+
+def test_each_model_gets_the_missing_numbers_that_it_takes(run):
+    trees = "sklearn.tree.DecisionTreeRegressor"
+    code, out, _ = run(LINE + ",a,5\n", f"--target y --model {RIDGE} --model {trees}")
+    assert code == 0
+    assert "median or left to DecisionTreeRegressor: 'x'." in out
+
+
+@pytest.mark.parametrize("models", [f"--model {RIDGE}", f"--model {MEAN} --model {RIDGE}"])
+def test_requirements_gate_the_model_or_the_best(run, models):
+    flags = f"--target y --seed 0 {models} -m r2"
+    code, out, _ = run(LINE, f"{flags} --require mae<1 --ci --require r2.low>0.9")
+    assert (code, out.count("Met: ")) == (0, 2)
+    code, out, err = run(None, f"{flags} --require mae<0.1 --json")
+    assert (code, json.loads(out)["requirements"]) == (1, [{"require": "mae<0.1", "met": False}])
+    assert err.startswith("failed: mae<0.1: it is 0.")
+    code, _, err = run(None, f"{flags} --require mae<0.1 --by town")
+    assert (code, err.count("town")) == (1, 2)
+
+
+def test_groups_are_scored_apart_and_stay_features(run):
+    flags = f"--target y --model {MEAN} --param strategy=constant --param constant=0 -m mae"
+    found = json.loads(run(LINE, f"{flags} --by town --json")[1])
+    assert [(line["town"], line["value"]) for line in found["results"]] == [("a", 35), ("b", 37)]
+    assert found["features"] == ["x", "town"]
+
+
+def test_a_page_is_written_even_when_a_requirement_fails(run, tmp_path):
+    flags = f"--target y --model {RIDGE} --model {MEAN} --by town --require rms<0 --out r.html"
+    assert run(LINE, flags)[:2] == (1, "")
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "rms by town" in page
+    assert "2 features" in page
+
+
+def test_a_backtest_counts_its_folds_in_dates(run):
+    flags = f"--target y --model {MEAN} --time x --feature town -m bias --json"
+    found = result_of(run(LINE, f"{flags} --cv 2 --horizon 3 --window 6 --step 9"))
+    assert np.abs(found["per_fold"]).tolist() == [9, 9]
+    assert "--horizon needs --time" in run(None, f"--target y --model {MEAN} --horizon 3")[2]

@@ -248,3 +248,34 @@ class TestPlots:
         many = lo.report("auc", np.arange(100) % 2, range(100), by=range(100))
         legend = many.plot(Figure().subplots()).get_legend()
         assert "100 have no finite value" in legend.get_texts()[0].get_text()
+
+
+@pytest.mark.parametrize("resampling", [lo.CV(4, rng=0), lo.Holdout(rng=0)])
+def test_an_evaluation_s_own_folds_give_it_again(resampling):
+    e = ridge(resampling=resampling, repeats=3, measure=["l1_sum", "mae"])
+    again = ridge(resampling=e.train_test_rows, measure=["l1_sum", "mae"])
+    assert again.measurement == e.measurement
+    assert again.compare(e, "l1_sum").p_value == 1
+
+
+def test_rounding_is_no_difference_between_evaluations():
+    a, b = ridge(1.0), ridge(1 + 1e-14)
+    assert a.per_fold != b.per_fold
+    found = a.compare(b, "mae")
+    assert (found.estimate, found.low, found.high, found.p_value) == (0, 0, 0, 1)
+
+
+def test_a_report_has_a_wide_form():
+    from lossary.evaluation.tables.wide import widen
+
+    y, guess = list("aabb") * 2, list("abbbaaab")
+    measures, by = ["accuracy", "recall(average=per_class)"], {"shop": [1.00001] * 4 + [None] * 4}
+    wide = widen(lo.report(measures, y, guess, by=by), ["shop"])
+    assert [list(line.values()) for line in wide] == [
+        [1.00001, 4, 4, 0.75, 0.5, 1],
+        [None, 4, 4, 0.75, 1, 0.5],
+    ]
+    assert wide.columns[-1] == "recall(average=per_class) [b]"
+    assert "1.00001" in repr(wide)
+    limits = ridge().by(SEX, ci=0.9, rng=0)
+    assert widen(limits, limits.by)["mae_high"] == limits["high"]

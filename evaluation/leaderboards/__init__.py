@@ -1,0 +1,1 @@
+"""Several models on the same rows: their order, and which of them differ by more than chance."""

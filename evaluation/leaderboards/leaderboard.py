@@ -1,0 +1,155 @@
+"""Evaluating several models on the same folds, in one pool of work."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from lossary.adapters.models.estimators import model_kind, model_name
+from lossary.adapters.models.features import features
+from lossary.catalog.score import Measures
+from lossary.evaluation.folds.combine import warn_of_gaps
+from lossary.evaluation.folds.run import jobs_for, run_together
+from lossary.evaluation.folds.setup import Setup, _default_measure, set_up
+from lossary.evaluation.leaderboards.board import Leaderboard, by_name
+from lossary.evaluation.leaderboards.standings import ranking_key
+from lossary.evaluation.results.comparable import check_same_measures
+from lossary.evaluation.results.fold_statistics import spec_at
+from lossary.evaluation.results.result import Evaluation
+from lossary.evaluation.results.scored_folds import provenance_of
+from lossary.losses.errors import InputError, Message, Option
+
+_BASELINE = "baseline"
+
+
+def leaderboard(
+    models: Mapping[str, Any] | Sequence[Any],
+    X: Any,
+    y: Any,
+    *,
+    measure: Measures | None = None,
+    baseline: bool = True,
+    level: float = 0.95,
+    n_jobs: int | None = None,
+    keep_models: bool = False,
+    **options: Any,
+) -> Leaderboard:
+    """Evaluate several models on the same folds, and rank them. It takes the options of `evaluate`.
+
+    - `models`: a mapping from names to models, or a list, whose names are then their classes'.
+    - `measure`: one or several. The first that has a direction decides which model is `best`.
+    - `baseline`: whether to add a constant prediction, under the name "baseline".
+    - `level`: that of the intervals, which hold for all pairs of models at once.
+
+    A model that fails is left out, with a warning, and its error is kept in `failed`.
+
+    >>> from sklearn.linear_model import LinearRegression
+    >>> X, y = [[x] for x in range(30)], [x + x % 3 for x in range(30)]
+    >>> board = leaderboard({"line": LinearRegression()}, X, y, measure="mae")
+    >>> board.best, list(board), board.tied
+    ('line', ['line', 'baseline'], [])
+    """
+    models, spec, X = _named(models), spec_at(level), features(X)
+    if not isinstance(baseline, bool):
+        raise InputError(
+            Option("baseline"), " is True or False. Put a baseline of your own among the models."
+        )
+    if isinstance(options.get("resampling"), Iterator):
+        options["resampling"] = list(options["resampling"])
+    options["measure"] = _shared_default(models, y) if measure is None else measure
+    setups, failed = {}, {}
+    for name, model in models.items():
+        try:
+            setups[name] = set_up(model, X, y, **options)
+        except InputError as error:
+            failed[name] = error
+    if not setups:
+        raise _all_failed(failed)
+    first = next(iter(setups.values()))
+    keys, constant = list(first.fold_scorer.measures), _constant_model(first)
+    ours = baseline and _BASELINE not in models
+    if ours:
+        options.pop("operation", None)
+        with contextlib.suppress(InputError):
+            setups[_BASELINE] = set_up(constant, X, y, **options)
+        models = {**models, _BASELINE: constant}
+
+    work = [
+        (setup._replace(X=first.X, folds=first.folds), jobs_for(models[name], first.folds))
+        for name, setup in setups.items()
+    ]
+    evaluations: dict[str, Evaluation] = {}
+    outputs = run_together(work, n_jobs=n_jobs, keep_models=keep_models)
+    for (name, setup), results in zip(setups.items(), outputs, strict=True):
+        try:
+            if isinstance(results, InputError):
+                raise results
+            made = Evaluation(setup.fold_scorer, results, provenance_of(models[name], setup))
+            check_same_measures(next(iter(evaluations.values()), made), made, keys)
+            evaluations[name] = made
+        except InputError as error:
+            if not (ours and name == _BASELINE):
+                failed[name] = error
+    failed = {name: failed[name] for name in models if name in failed}
+    if not evaluations.keys() - [_BASELINE] * ours:
+        raise _all_failed(failed)
+    warn_of_gaps([], next(iter(evaluations.values()))._results)
+    notes = [_baseline_note(constant, _BASELINE in evaluations)] * ours
+    return Leaderboard(evaluations, keys, spec, failed, notes)._with_warnings()
+
+
+def _named(models: Any) -> dict[str, Any]:
+    if hasattr(models, "fit") or not isinstance(models, Mapping | list | tuple) or not models:
+        raise InputError('Pass the models by name, as in leaderboard({"ridge": Ridge()}, X, y).')
+    if isinstance(models, Mapping):
+        return by_name(models)
+    return dict(zip(numbered([model_name(each) for each in models]), models, strict=True))
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    """The names, with a number after each that occurs more than once.
+
+    >>> numbered(["Ridge", "Lasso", "Ridge"])
+    ['Ridge 1', 'Lasso', 'Ridge 2']
+    """
+    counts = Counter(names)
+    return [
+        f"{name} {names[: at + 1].count(name)}" if counts[name] > 1 else name
+        for at, name in enumerate(names)
+    ]
+
+
+def _shared_default(models: Mapping[str, Any], y: Any) -> str:
+    """The models' own default, but accuracy where only some of them have probabilities."""
+    usable = [each for each in models.values() if hasattr(each, "fit")]
+    defaults = [_default_measure(each, model_kind(each), y) for each in usable]
+    return "accuracy" if "accuracy" in defaults or not defaults else defaults[0]
+
+
+def _constant_model(setup: Setup) -> Any:
+    """The training fold's class shares, or its mean; its median, where the measure rewards that."""
+    from sklearn.dummy import DummyClassifier, DummyRegressor
+
+    measures = setup.fold_scorer.measures
+    ranking = measures[ranking_key(measures)]
+    if setup.fold_scorer.target.classes is not None:
+        return DummyClassifier(strategy="prior")
+    return DummyRegressor(strategy="median" if ranking.about.estimates == "median" else "mean")
+
+
+def _baseline_note(constant: Any, served: bool) -> str:
+    if not served:
+        return "There is no baseline: a constant does not give what these measures read."
+    what = "class shares" if constant.strategy == "prior" else constant.strategy
+    return f"{_BASELINE} predicts the training fold's {what}."
+
+
+def _all_failed(failed: Mapping[str, InputError]) -> InputError:
+    """Where all fail alike, the fault is in what they share."""
+    first = next(iter(failed.values()))
+    if len(set(map(str, failed.values()))) == 1:
+        return first
+    lines = (Message(f"\n{name}: ", error.message) for name, error in failed.items())
+    error = InputError("Every model failed.", *lines)
+    error.__cause__ = first
+    return error
