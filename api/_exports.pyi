@@ -148,6 +148,7 @@ from .evaluation.curves.functions import (
 from .evaluation.curves.loss_plot import plot_losses as plot_losses
 from .evaluation.curves.threshold_curve import ThresholdCurve as ThresholdCurve
 from .evaluation.leaderboards.board import Leaderboard as Leaderboard
+from .evaluation.leaderboards.leaderboard import leaderboard as leaderboard
 from .evaluation.machine import Machine as Machine, machine as machine
 from .evaluation.reports.report import report as report
 from .evaluation.reports.report_table import Report as Report
