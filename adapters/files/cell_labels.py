@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
+from lossary.adapters.columns.labels import Labels, encode
 from lossary.adapters.files.cell_numbers import NO_NUMBER, Where, quoted
 from lossary.adapters.files.read_options import FileOption
 from lossary.losses.errors import InputError, Message, Option, warn
@@ -17,6 +18,7 @@ from lossary.losses.errors import InputError, Message, Option, warn
 Label = bool | int | float | str
 T = TypeVar("T")
 
+_FEW_LABELS = 8
 _CONVENTIONAL = frozenset(["false", "true", "no", "yes", "n", "y", "negative", "positive"])
 _LOOKS_MISSING = frozenset([*NO_NUMBER, "?"]) - {"none"}
 _NUMBER = re.compile(r"[+-]?(\d{1,18}([.,]\d*)?|[.,]\d+)([eE][+-]\d{1,2})?", re.ASCII)
@@ -44,8 +46,10 @@ class LabelPool:
         self._codes: dict[str, int] = {}
         self._alike: dict[object, tuple[int, str, str]] = {}
         self._texts: list[str] = []
-        self._spellings: dict[Label, str] = {}
+        self._spellings: dict[Decimal | str, str] = {}
         self._known: dict[pl.DataType, pl.DataFrame] = {}  # cells of each type, with their codes
+        self._floats: dict[float, object] = {}
+        self._has_fraction = self._floats_collide = self._needs_text = False
         self._as_text: bool | None = None  # the first batch settles it, until a `LateText`
 
     def label(self, text: str) -> Label:
@@ -81,13 +85,43 @@ class LabelPool:
         if cells.dtype not in self._known:
             return pl.repeat(None, len(cells), dtype=pl.UInt32, eager=True)
         known, codes = self._known[cells.dtype]
+        few = max(len(known), len(self._values)) <= _FEW_LABELS
+        if few and not cells.has_nulls():  # comparing with each beats hashing
+            found = np.zeros(len(cells), np.uint8)
+            for at, code in enumerate(codes):
+                found += (cells == known[at : at + 1]).to_numpy().view(np.uint8) * (code + 1)
+            if found.all():
+                return pl.Series(found - 1)
         return cells.replace_strict(known, codes, default=None)
 
-    def decode(self, codes: pl.Series) -> Any:
-        """A Polars column of text if any label so far is text, else a NumPy array."""
+    def settle(self) -> None:
+        """Decide, at the first batch, whether the labels are text: they are if any so far is."""
         if self._as_text is None:
-            self._as_text = any(isinstance(value, str) for value in self._values)
+            self._as_text = self._needs_text
+
+    def decode(self, codes: pl.Series) -> Any:
+        """A Polars column of text, or a NumPy array of numbers or booleans."""
         return self.texts(codes) if self._as_text else np.array(self._values).take(codes.to_numpy())
+
+    def as_labels(self, codes: pl.Series) -> Labels:
+        """What scoring would make of the decoded column, without that detour."""
+        rows = codes.to_numpy()
+        low, high = int(rows.min()), int(rows.max())
+        if high - low < _FEW_LABELS:
+            seen = [code for code in range(low, high + 1) if (rows == code).any()]
+        else:
+            seen = np.flatnonzero(np.bincount(rows)).tolist()
+        if self._as_text:
+            seen.sort(key=self._texts.__getitem__)
+            distinct = np.array([self._texts[code] for code in seen], object)
+        else:
+            distinct = np.array(self._values)[seen]
+        labels = encode(distinct, "", limit=None)
+        table = np.zeros(high + 1, labels.codes.dtype)
+        table[seen] = labels.codes
+        if (labels.codes == seen).all():
+            return labels._replace(codes=rows.astype(table.dtype))
+        return labels._replace(codes=table.take(rows, mode="wrap"))
 
     def texts(self, codes: pl.Series) -> pl.Series:
         return pl.Series(codes.name, self._texts, pl.String).gather(codes)
@@ -107,6 +141,13 @@ class LabelPool:
                     ".",
                 )
 
+    def _merges_as_floats(self, value: float, exact: object) -> bool:
+        """Whether, with this one, two different numbers would be one in an array of floats."""
+        if not isinstance(value, bool):
+            self._has_fraction |= isinstance(value, float)
+            self._floats_collide |= self._floats.setdefault(float(value), exact) != exact
+        return self._has_fraction and self._floats_collide
+
     def _turn_to_text(self) -> None:
         if self._as_text is False:
             self._as_text = True
@@ -121,7 +162,7 @@ class LabelPool:
             value = (
                 int(number) if number == int(number) and abs(number) < 1 << 63 else float(number)
             )
-            return value, self._spellings.setdefault(value, text)
+            return value, self._spellings.setdefault(number, text)
         if word in _CONVENTIONAL:
             text = self._spellings.setdefault(word, text)
         return word == "true" if word in ("false", "true") else text, text
@@ -148,7 +189,8 @@ class LabelPool:
                 f"{place}: there are more than {self._limit:,} distinct labels, which is the "
                 "limit. Is this column an id, or a continuous quantity?"
             )
-        if isinstance(value, str):
+        if isinstance(value, str) or self._merges_as_floats(value, key):
+            self._needs_text = True
             self._turn_to_text()
         if text.casefold() in _LOOKS_MISSING:
             warn(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from lossary.adapters.files.read_options import FileOption
@@ -80,7 +81,8 @@ class NumberReader:
                 self.types[name] = pl.Float64
             if not cells.dtype.is_float():
                 self._warn_of_rounding(name, cells, numbers[name], where)
-            if numbers[name].is_nan().any():
+            numbers[name] = numbers[name].rechunk()
+            if _may_hold_nan(numbers[name]):
                 numbers[name] = numbers[name].fill_nan(None)
         return numbers
 
@@ -116,7 +118,7 @@ class NumberReader:
         if cells.dtype.is_decimal():  # as text, it is rounded only once
             return _read(cells.cast(pl.String), ".")
         if cells.dtype != pl.String:
-            return cells.cast(pl.Float64)
+            return cells if cells.dtype == pl.Float64 else cells.cast(pl.Float64)
         mark = self._given or self._marks.get(name)
         numbers = _read(cells, mark or ".")
         if numbers.null_count() > cells.null_count():
@@ -130,7 +132,7 @@ class NumberReader:
     def _warn_of_rounding(
         self, name: str, cells: pl.Series, numbers: pl.Series, where: Where
     ) -> None:
-        if name in self._rounded or not (numbers.abs() >= _EXACT_UP_TO).any():
+        if name in self._rounded or not (abs(numbers.to_numpy()) >= _EXACT_UP_TO).any():
             return
         text = cells.cast(pl.String)
         whole = text.str.replace(r"\.0+$", "") if cells.dtype.is_decimal() else text
@@ -192,6 +194,10 @@ class NumberReader:
                 f" to read it as {comma:g}.",
             )
         return parsed.by_mark[mark or "."]
+
+
+def _may_hold_nan(numbers: pl.Series) -> bool:
+    return numbers.has_nulls() or bool(np.isnan(numbers.to_numpy()).any())
 
 
 def quoted(cell: str) -> str:

@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lossary.adapters.columns.labels import MAX_CLASSES
+from lossary.adapters.columns.labels import MAX_CLASSES, Labels
 from lossary.adapters.files.cell_labels import Label, LabelPool
 from lossary.adapters.files.read_options import ReadOptions
 from lossary.losses.errors import InputError, warn
@@ -40,8 +41,8 @@ class Batch:
     """Rows with no needed value missing. Each mapping is keyed by the names as they were asked."""
 
     numbers: dict[str, NDArray[np.float64]]
-    labels: dict[str, Any]
-    groups: dict[str, Any]
+    label_codes: dict[str, tuple[LabelPool, pl.Series]]
+    group_codes: dict[str, tuple[LabelPool, pl.Series]]
     features: pl.DataFrame
     """Float64 and String columns, which may hold nulls. Only `Files.table` fills it."""
     rows: int
@@ -49,6 +50,24 @@ class Batch:
     """From a position in this batch to its file and line."""
     label: Callable[[str], Label]
     """From a typed label, or a probability column's name, to that class as `labels` hold it."""
+
+    @cached_property
+    def labels(self) -> dict[str, Any]:
+        """Polars columns of text, or NumPy arrays."""
+        return {name: pool.decode(codes) for name, (pool, codes) in self.label_codes.items()}
+
+    @cached_property
+    def groups(self) -> dict[str, Any]:
+        return {name: pool.decode(codes) for name, (pool, codes) in self.group_codes.items()}
+
+    @cached_property
+    def encoded_labels(self) -> dict[str, Labels]:
+        """`labels` as scoring holds them, which spares decoding and encoding every row."""
+        return {name: pool.as_labels(codes) for name, (pool, codes) in self.label_codes.items()}
+
+    @cached_property
+    def encoded_groups(self) -> dict[str, Labels]:
+        return {name: pool.as_labels(codes) for name, (pool, codes) in self.group_codes.items()}
 
 
 class Source(ABC):
@@ -138,11 +157,13 @@ class Source(ABC):
             if kind == "number":
                 numbers[name] = values.to_numpy()
             elif kind == "label":
-                labels[name] = self._classes.decode(values)
+                labels[name] = self._classes, values
             elif kind == "group":
-                groups[name] = self._pool(field).decode(values)
+                groups[name] = self._pool(field), values
             else:
                 features[name] = self._pool(field).texts(values) if "text" in kind else values
+        for pool, _ in (*labels.values(), *groups.values()):
+            pool.settle()
         table = pl.DataFrame(features)
         return Batch(
             numbers, labels, groups, table, height(chunk), chunk.where, self._classes.label
@@ -169,5 +190,8 @@ def concatenated(chunks: Iterable[Chunk]) -> Chunk:
         at = int(starts.searchsorted(row, side="right")) - 1
         return wheres[at](row - int(starts[at]))
 
-    fields = {field: pl.concat([each.fields[field] for each in every]) for field in every[0].fields}
-    return Chunk(fields, where)
+    def column(field: Field) -> pl.Series:  # a few labels have narrower codes than many
+        frames = (each.fields[field].to_frame("cell") for each in every)
+        return pl.concat(frames, how="vertical_relaxed").to_series()
+
+    return Chunk({field: column(field) for field in every[0].fields}, where)

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import pickle
 import subprocess
 import sys
 
@@ -10,12 +11,13 @@ import numpy as np
 import polars as pl
 import pytest
 
+import lossary as lo
 from lossary import InputError, LossaryWarning
 from lossary.adapters.files.cell_labels import rereading
 from lossary.adapters.files.formats import columnar, raw
 from lossary.adapters.files.joined import Joined
 from lossary.adapters.files.read_options import ReadOptions
-from lossary.adapters.files.reader import open_source
+from lossary.adapters.files.reader import open_data, open_source
 
 CLEAN = "y,p,w\nyes,0.9,1\nno,0.125,2\nyes,-0.5,1500\n"
 COLUMNS = {"y": ["yes", "no", "yes"], "p": [0.9, 0.125, -0.5], "w": [1, 2, 1500]}
@@ -158,7 +160,16 @@ def test_numbers_that_options_or_other_cells_settle(saved, content, options, exp
     assert saved(content, **options).read(numbers=["p"]).numbers["p"].tolist() == expected
 
 
-@pytest.mark.parametrize("option", [{"encoding": "x"}, {"separator": ";;"}, {"header_line": 0}])
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"encoding": "x"},
+        {"separator": ";;"},
+        {"header_line": 0},
+        {"missing": "dorp"},
+        {"decimal": ";"},
+    ],
+)
 def test_bad_options(option):
     with pytest.raises(InputError, match=next(iter(option))):
         ReadOptions(**option)
@@ -343,3 +354,24 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
         assert rows == millions * 10**6
         peaks.append(peak)
     assert peaks[1] < 1.3 * peaks[0]
+
+
+@pytest.mark.usefixtures("_blocks")
+def test_true_and_false_are_numbers_as_in_arrays(saved, tmp_path):
+    source = saved("y,p\nTrue,0.5\nFALSE,0.25\nNA,0\ntrue,1\n", missing="drop")
+    assert not source.looks_numeric("y")
+    with pytest.warns(LossaryWarning, match="Dropped 1"):
+        assert lo.mse("y", "p", data=tmp_path / "data.csv", missing="drop") == (0.25 + 0.0625) / 3
+
+
+def test_a_file_carries_its_options(tmp_path):
+    (path := tmp_path / "a.csv").write_text("Größe;p\n1.500;-\n2;-999\n3.000;1\n", "cp1252")
+    with pytest.raises(InputError, match=r'lo\.File\(\.\.\., encoding="cp1252"\)'):
+        open_data(path)
+    file = lo.File([path], encoding="cp1252", decimal=",", na_values=["-", -999])
+    assert pickle.loads(pickle.dumps(file)) == file
+    with pytest.warns(LossaryWarning, match="Dropped 2"):
+        batch = open_data(file, drop_missing=True).read(numbers=["größe", "p"])
+    assert batch.numbers["größe"].tolist() == [3000]
+    with pytest.raises(InputError, match="not a BytesIO"):
+        lo.File(io.BytesIO())

@@ -12,7 +12,7 @@ from lossary.losses.errors import InputError
 
 # SciPy's reader refuses string attributes and accents, and overlooks a row with too many values.
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
-_VALUE = rf"{_QUOTED}|%.*|[^,%\s][^,%\t]*"
+_VALUE = rf"{_QUOTED}|%.*|,\s*,|[^,%\s][^,%\t]*"
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)", re.IGNORECASE)
 
 
@@ -53,14 +53,21 @@ class ArffFile(TableFile):
         raise InputError(f"{self.file.name}: an ARFF file needs @attribute lines and then @data.")
 
     def _check(self, rows: pl.Series, lines: Sequence[int]) -> None:
-        braces = rows.list.first().str.starts_with("{") | rows.list.last().str.starts_with("{")
-        if len(wrong := (braces | (rows.list.len() != len(self.columns))).arg_true()):
-            cause = (
-                "sparse or weighted rows, in braces, are not read. Save the table as CSV"
-                if braces[wrong[0]]
-                else f"this row has {len(rows[wrong[0]])} values for {len(self.columns)} attributes"
-            )
-            raise InputError(f"{self.place(lines[wrong[0]])}: {cause}.")
+        faults = {
+            "sparse or weighted rows, in braces, are not read. Save the table as CSV": (
+                rows.list.first().str.starts_with("{") | rows.list.last().str.starts_with("{")
+            ),
+            "a value is empty. Write ? for a missing one": (
+                rows.list.eval(pl.element().str.starts_with(",")).list.any()
+            ),
+            f"this row does not have a value for each of the {len(self.columns)} attributes": (
+                rows.list.len() != len(self.columns)
+            ),
+        }
+        found = [(wrong.arg_true()[0], cause) for cause, wrong in faults.items() if wrong.any()]
+        if found:
+            row, cause = min(found, key=lambda each: each[0])
+            raise InputError(f"{self.place(lines[row])}: {cause}.")
 
 
 def _values(cells: pl.Series) -> pl.Series:

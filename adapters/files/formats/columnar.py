@@ -13,6 +13,7 @@ from lossary.losses.errors import InputError
 
 BLOCK_CELLS = 1 << 21
 BLOCK_ROWS = 1 << 18
+_FIRST_ROWS = 1 << 15
 
 _SCANS: dict[bytes, tuple[str, Callable[[Any], pl.LazyFrame]]] = {
     b"PAR1": ("Parquet", lambda at: pl.scan_parquet(at, glob=False, hive_partitioning=False)),
@@ -53,7 +54,7 @@ class ColumnarFile(TableFile):
         step = min(BLOCK_ROWS, BLOCK_CELLS // len(columns))
         start, stop, _ = span or (0, self._rows, 1)
         # Often only the first rows are wanted, so they have a query that reads no further.
-        second = min(start + step, stop)
+        second = min(start + min(step, _FIRST_ROWS), stop)
         head, rest = scan.slice(start, second - start), scan.slice(second, stop - second)
         with self._readable():
             for frame in chain([head.collect()], rest.collect_batches(chunk_size=step, lazy=True)):

@@ -89,14 +89,16 @@ class DelimitedFile(TableFile):
         spare = range(len(self._header.cells), self._width)
         wanted = sorted({*places.values(), *spare, self._fewest - 1})
         typed = {at: types[name] for name, at in places.items() if name in types}
-        if b'"' in run.data and b' "' in run.data:
+        if (quoted := b'"' in run.data) and b' "' in run.data:
             return None
         cells = self._read_csv(run.data, wanted, typed)
         if cells is None and typed:
             cells = self._read_csv(run.data, wanted, {})
         if cells is None or cells.height != len(run.lines):
             return None
-        if any(cells[str(at)].count() for at in spare) or not self._is_rectangle(run, cells):
+        if any(cells[str(at)].count() for at in spare) or not self._is_rectangle(
+            run, cells, quoted
+        ):
             return None
         cells = pl.DataFrame({name: cells[str(at)] for name, at in places.items()})
         return None if _has_empty_row(cells) else cells
@@ -110,18 +112,20 @@ class DelimitedFile(TableFile):
                 has_header=False,
                 separator=self._separator,
                 schema={str(at): types.get(at, pl.String) for at in range(self._width)},
-                columns=wanted,
+                columns=wanted if len(wanted) < self._width else None,
             )
         return None
 
-    def _is_rectangle(self, run: Run, cells: pl.DataFrame) -> bool:
+    def _is_rectangle(self, run: Run, cells: pl.DataFrame, quoted: bool) -> bool:
         mark, rows = self._separator.encode(), len(run.lines)
         last = cells.get_column(str(self._width - 1), default=None)
-        if b'"' not in run.data and last is not None and not last.has_nulls():
-            # No row is short, so a long one would add to the count.
-            return count_byte(run.data, mark) == rows * (self._width - 1)
+        if not quoted and last is not None and not last.has_nulls():
+            # No row is short. Polars refuses a long one only if it parses every column.
+            return cells.width == self._width or count_byte(run.data, mark) == rows * (
+                self._width - 1
+            )
         outline = run.data.translate(None, bytes(set(range(256)) - set(mark + b'"\n')))
-        if b'"' in outline:
+        if quoted:
             outline = _QUOTED.sub(b"", outline.replace(b'""', b""))
         return outline == (mark * (self._width - 1) + b"\n") * rows
 

@@ -25,6 +25,7 @@ BLOCK_BYTES = 1 << 22
 HEAD_BYTES = 1 << 17
 
 _CACHED_BYTES = 1 << 17
+_CELL_LINES = 100
 _LONE_RETURN = re.compile(rb"\r[^\n]")
 
 
@@ -148,7 +149,13 @@ class Text:
         if self._position >= self._stop:
             return b""
         size = min(size, self._stop - self._position - 1)
-        data = self._stream.read(size) + self._stream.readline()
+        if size and self._stream is self._raw:  # find the end first, to copy the bytes only once
+            self._raw.seek(size, os.SEEK_CUR)
+            size += len(self._raw.readline())
+            self._raw.seek(self._position)
+            data = self._stream.read(size)
+        else:
+            data = self._stream.read(size) + self._stream.readline()
         self._position += len(data)
         data = self._checked(data)
         if self.line == 1:
@@ -176,7 +183,11 @@ class Text:
         spans, start, first, quotes = [], self._position, self.line, 0
         for data, _, _ in self.runs():
             quotes += count_byte(data, b'"') if quoted and b'"' in data else 0
-            if self._position - start >= size and quotes % 2 == 0:
+            if self._position - start < size:
+                continue
+            for _ in range(_CELL_LINES):
+                quotes += self.read().count(b'"') if quotes % 2 else 0
+            if quotes % 2 == 0:
                 spans.append(Span(start, self._position, first))
                 start, first = self._position, self.line
         return spans + [Span(start, self._position, first)] * (start < self._position)
