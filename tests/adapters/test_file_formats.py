@@ -108,6 +108,8 @@ REFUSED = [
     ('[{"y": 1, "p": 1, "w": 1},\n{"y": 1, "w": 1}]', "record 2, column 'p': the value is missing"),
     ('[{"y": 1},\n{"y": 1', "line 2: Expecting"),
     ('[{"y": 1, "y": 2}]', "the key 'y' is repeated"),
+    (json.dumps(FRAME.to_dict(as_series=False)), "one object of columns"),
+    (FRAME.to_pandas().to_json(), 'orient="records"'),
     ("[]", "has no rows"),
     (ARFF + "no,x,?,1\n", "line 14, column 'p': the value is missing"),
     (ARFF + "no,x,0,5,1\n", "line 14: this row .* each of the 4 attributes"),

@@ -64,6 +64,8 @@ class ColumnarFile(TableFile):
                 start += len(rows)
 
     def spans(self, size: int) -> list[Span]:
+        if self.file.magic.startswith(b"\xff"):  # each reader of a stream would load all of it
+            return []
         step = max(self._rows * size // self.file.size, 1)
         return [Span(at, min(at + step, self._rows), at + 1) for at in range(0, self._rows, step)]
 

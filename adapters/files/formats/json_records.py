@@ -32,6 +32,11 @@ class JsonLinesFile(TableFile):
         self.file, self._encoding = file, options.encoding
         with file.text(self._encoding) as text:
             records = self._records(text.read(_KEY_BYTES), 1)
+        if len(records) == 1 and _holds_columns(*records.values()):
+            raise InputError(
+                f"{file.name} holds one object of columns. Save an object for each row, such as "
+                f'[{_EXAMPLE}]; in pandas, with to_json(orient="records").'
+            )
         self.columns, self.paths = _find_columns(records.values())
 
     def blocks(self, columns: Sequence[str], types: Types, span: Span | None) -> Iterator[Block]:
@@ -92,6 +97,14 @@ class JsonArrayFile(TableFile):
     def blocks(self, columns: Sequence[str], types: Types, span: Span | None) -> Iterator[Block]:
         cells = _cells(self._records, {name: self.paths[name] for name in columns})
         yield Block(cells, range(1, cells.height + 1), self.file.size)
+
+
+def _holds_columns(record: dict[str, Any]) -> bool:
+    """Whether every value is a list, or an object whose keys are row numbers."""
+    return bool(record) and all(
+        isinstance(value, list) or (isinstance(value, dict) and all(map(str.isdigit, value)))
+        for value in record.values()
+    )
 
 
 def _find_columns(records: Iterable[dict[str, Any]]) -> tuple[list[str], Paths]:

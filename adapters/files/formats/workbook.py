@@ -51,7 +51,9 @@ def _choose_sheet(book: Any, asked: str | int | None, file: str) -> str:
         raise InputError(
             f"{file} has no sheet {asked!r}. Its sheets, counted from 1, are {some(names, 20)}."
         )
-    sheets = (book.load_sheet(name, header_row=None, n_rows=1) for name in names[len(names) == 1 :])
+    if len(names) == 1:
+        return names[0]
+    sheets = (book.load_sheet(name, header_row=None, n_rows=1) for name in names)
     used = (sheet.name for sheet in sheets if sheet.visible == "visible" and sheet.total_height)
     first, *others = [*islice(used, 2)] or names[:1]
     if others:
