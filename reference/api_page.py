@@ -1,10 +1,11 @@
 """The API page, in Markdown, from the public names and their docstrings."""
 
 import ast
+import doctest
 import inspect
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from itertools import zip_longest
 from typing import Any
@@ -15,19 +16,24 @@ from lossary.losses.stored import defined_in
 
 # By the start of the name of the module that defines an object; the first match counts.
 _SECTIONS = {
-    "Scoring": ("catalog.score", "catalog.confusion", "catalog.accum"),
+    "Scoring": (
+        *("catalog.scor", "catalog.confusion", "catalog.accum", "catalog.kinds"),
+        *("catalog.sources", "catalog.measures", "adapters.files"),
+    ),
     "Resampling": ("evaluation.resampling",),
     "Curves": ("evaluation.curves",),
     "Uncertainty and reports": ("evaluation.uncertainty", "evaluation.reports"),
     "Tuning": ("evaluation.tuning",),
-    "Evaluating a model": ("evaluation",),
+    "Evaluating a model": ("evaluation", "adapters.models"),
     "Lookup": ("catalog.lookup", "catalog.registry.elsewhere"),
     "Your own measures and losses": ("catalog", "losses.base", "losses.facts", "losses.traits"),
-    "Other libraries": ("integrations",),
-    "Conversions and settings": ("adapters", "reference"),
-    "Errors and warnings": ("",),
+    "Training, and other libraries": ("integrations",),
+    "Errors and warnings": ("losses.errors",),
+    "Conversions and settings": ("",),
 }
 _SESSION = re.compile(r"^>>> .*(?:\n.+)*", re.MULTILINE)
+_TYPED = re.compile(r"^(?:>>>|\.\.\.) .*", re.MULTILINE)
+_OUR_IMPORT = re.compile(r"^>>> from lossary[\w.]* import (.+)\n", re.MULTILINE)
 _WIDTH = 80
 
 
@@ -59,9 +65,41 @@ def _described(name: str, item: Any) -> Iterator[str]:
     yield f"### `{name}`"
     if not (isinstance(item, type) and issubclass(item, BaseException)):
         yield f"```python\n{_call(f'lo.{name}', item)}\n```"
-    yield _SESSION.sub(lambda match: f"```pycon\n{match[0]}\n```", inspect.getdoc(item) or "")
+    text = _with_lo(inspect.getdoc(item) or "", defined_in(item))
+    yield _SESSION.sub(lambda match: f"```pycon\n{match[0]}\n```", text)
     if isinstance(item, type) and (members := [*_members(item)]):
         yield "\n".join(members)
+
+
+def _with_lo(docstring: str, module: str) -> str:
+    """A docstring whose example runs outside its module, and reaches our names through `lo`."""
+    public = {name.rpartition(".")[2]: name for name, _ in _public()}
+    text = _OUR_IMPORT.sub(
+        lambda line: "" if all(each in public for each in line[1].split(", ")) else line[0],
+        docstring,
+    )
+    text = text.replace(">>> import lossary as lo\n", "")
+    source = "".join(each.source for each in doctest.DocTestParser().get_examples(text))
+    scope, nodes = vars(import_module(module)), [*ast.walk(ast.parse(source))]
+    made = {each.name for each in nodes if isinstance(each, ast.ClassDef | ast.FunctionDef)}
+    made |= {each.asname or each.name for each in nodes if isinstance(each, ast.alias)}
+    made |= {each.arg for each in nodes if isinstance(each, ast.arg)}
+    names = [each for each in nodes if isinstance(each, ast.Name)]
+    made |= {each.id for each in names if isinstance(each.ctx, ast.Store)}
+    imports = ["import lossary as lo"]
+    for name in sorted({each.id for each in names} - made):
+        if name in public:
+            use = re.compile(rf"""(?<![\w."']){name}\b(?!=)""")
+            text = _TYPED.sub(partial(_prefixed, use, f"lo.{public[name]}"), text)
+        elif inspect.ismodule(found := scope.get(name)):
+            imports.append(f"import {found.__name__}" + f" as {name}" * (name != found.__name__))
+        elif name in scope:
+            imports.append(f"from {module} import {name}")
+    return text.replace(">>> ", "".join(f">>> {line}\n" for line in imports) + ">>> ", 1)
+
+
+def _prefixed(use: re.Pattern[str], name: str, line: re.Match[str]) -> str:
+    return use.sub(name, line[0])
 
 
 def _members(cls: type) -> Iterator[str]:

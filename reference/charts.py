@@ -36,6 +36,8 @@ class Line:
     start: int = 0
     style: str = "c0"
     """Its CSS class: a colour from c0 to c7, "guide", or "off"."""
+    gaps: Sequence[Sequence[int]] = ()
+    """For each frame, the points that the line jumps to."""
 
     @property
     def shown(self) -> Floats:
@@ -47,6 +49,9 @@ class Line:
 
     def data(self) -> str:
         return _json([_rounded(frame) for frame in self.frames])
+
+    def gap_data(self) -> str:
+        return _json(self.gaps or [[] for _ in self.frames])
 
 
 @dataclass(frozen=True)
@@ -69,12 +74,14 @@ class Chart:
     area: Area | None = None
 
     def path(self, line: Line, every: int = 1) -> str:
-        return self._through(self.xs[::every], line.shown[::every])
+        gaps = line.gaps[line.start] if line.gaps and every == 1 else ()
+        return self._through(self.xs[::every], line.shown[::every], gaps)
 
-    def _through(self, xs: Floats, ys: Floats) -> str:
-        """SVG path data, with a gap wherever there is no value."""
+    def _through(self, xs: Floats, ys: Floats, gaps: Sequence[int] = ()) -> str:
+        """SVG path data, with a gap at each jump and wherever there is no value."""
         steps, pen = [], "M"
-        for x, y in zip(xs.tolist(), ys.tolist(), strict=True):
+        for place, (x, y) in enumerate(zip(xs.tolist(), ys.tolist(), strict=True)):
+            pen = "M" if place in gaps else pen
             if math.isfinite(y):
                 top = min(max(1000 - 10 * self.y.share(y), -9000), 9000)
                 steps.append(f"{pen}{10 * self.x.share(x):.5g} {top:.5g}")
@@ -100,16 +107,10 @@ def chart(
     marks: dict[str, float] | None = None,
     include: Sequence[float] = (),
 ) -> Chart:
-    """A chart whose height fits the lines and `include`, with some room for a slider's frames."""
-    frames = [frame for line in lines for frame in line.frames]
+    """A chart whose height fits the lines and `include`."""
     low, high = _extent([*(line.shown for line in lines), np.array(include, np.float64)])
-    least, most = _extent(frames)
-    if len(frames) > len(lines):  # Some of each frame must show, however far a slider lifts it.
-        high = max(high, *(1.25 * _extent([frame])[0] for frame in frames))
     if lines[0].flat:
         low, high = min(low, 0), max(high, 0)
-    room = (high - low) / 2
-    low, high = min(low, max(least, low - room)), max(high, min(most, high + room))
     pad = (high - low) / 25 if high - low > 1e-9 * max(abs(high), 1e-9) else max(abs(high), 1) / 2
     across = Scale(float(xs.min()), float(xs.max()), x)
     return Chart(xs, lines, across, Scale(low - pad, high + pad, y), caption, marks or {})

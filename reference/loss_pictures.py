@@ -9,16 +9,16 @@ import numpy as np
 from lossary.losses.base import Loss
 from lossary.losses.facts import Floats
 from lossary.losses.wrappers import WeightedMarginLoss
-from lossary.reference.charts import Chart, Line, Scale, chart
+from lossary.reference.charts import Chart, Line, Scale, chart, number
 
 
 @dataclass(frozen=True)
-class Family:
-    """Losses that share a horizontal axis, and so can be drawn together."""
+class Axis:
+    """A horizontal axis. The losses that share one can be drawn together."""
 
     key: str
     title: str
-    axis: str
+    label: str
     truth: float
     low: float
     high: float
@@ -33,7 +33,7 @@ class Family:
         return np.linspace(self.low, self.high, points).round(12)
 
 
-RESIDUAL = Family(
+RESIDUAL = Axis(
     "residual",
     "Regression",
     "residual r = ŷ − y",
@@ -45,7 +45,7 @@ RESIDUAL = Family(
     (-3.25, 3.25),
     ("L2DistLoss", "L1DistLoss", "HuberLoss"),
 )
-MARGIN = Family(
+MARGIN = Axis(
     "margin",
     "Classification",
     "margin a = y·ŷ",
@@ -57,7 +57,7 @@ MARGIN = Family(
     (-3.2, 1.2),
     ("ZeroOneLoss", "L1HingeLoss", "LogitMarginLoss"),
 )
-LOG_MEAN = Family(
+LOG_MEAN = Axis(
     "log",
     "Counts and amounts",
     "ŷ = ln(predicted mean), for y = 1",
@@ -69,7 +69,7 @@ LOG_MEAN = Family(
     (-6.4, 6.4),
     ("PoissonLoss", "GammaLoss"),
 )
-_PROBABILITY = Family(
+_PROBABILITY = Axis(
     "probability",
     "",
     "predicted probability ŷ",
@@ -78,8 +78,9 @@ _PROBABILITY = Family(
     0.98,
     "The cost of one row, by its class.",
 )
-_PREDICTION = Family("prediction", "", "prediction ŷ, for y = 1", 1, 0.1, 3, "The cost of one row.")
-_SHARED_POINTS = 241
+_PREDICTION = Axis("prediction", "", "prediction ŷ, for y = 1", 1, 0.1, 3, "The cost of one row.")
+_POINTS = 241
+_REACHES = (1, 3, 6, 12, 18)
 _SLOPE = "The derivative in ŷ: how hard that row pulls on a fit."
 
 
@@ -101,7 +102,7 @@ def slider_of(loss: Loss) -> Slider:
     return Slider(name, [*map(float, values)], losses, values.index(loss.params[name]))
 
 
-def family_of(loss: Loss) -> Family:
+def axis_of(loss: Loss) -> Axis:
     if loss.reads != "point":
         return MARGIN if loss.reads == "score" else _PROBABILITY
     if loss.link == "log":
@@ -109,54 +110,81 @@ def family_of(loss: Loss) -> Family:
     return RESIDUAL if loss.truth is None else _PREDICTION
 
 
-def loss_charts(loss: Loss) -> list[Chart]:
-    """The value, and the slope if the loss has one."""
-    family, slider = family_of(loss), slider_of(loss)
-    if family is RESIDUAL:
-        bend = max(map(abs, loss.traits.kinks or (0,)))
-        bend = max(bend, 2 * loss.params.get("c", 0) if not loss.traits.convex else 0)
-        reach = 6 if 2.5 < bend <= 10 else max(3, 1.5 * bend)
-        reach = 1.5 if "circumference" in loss.params else reach
-        family = replace(family, low=-reach, high=reach)
-    truths = {"": family.truth}
-    if family is _PROBABILITY:
+def loss_charts(loss: Loss, default: Loss) -> list[Chart]:
+    """The value, and the slope if the loss has one, over the same at the default parameters."""
+    axis = axis_of(loss)
+    if axis is RESIDUAL or axis is MARGIN:
+        reach = max(_reach(loss), 0 if axis is RESIDUAL else 3)
+        axis = replace(axis, low=-reach, high=reach)
+    truths = {"": axis.truth}
+    if axis is _PROBABILITY:
         truths = {"y = 1": 1, "y = 0": 0}
     elif isinstance(loss, WeightedMarginLoss):
         truths = {"y = +1": 1, "y = −1": -1}
-        family = replace(family, axis="score ŷ", caption="The cost of one row, by its class.")
-    xs, charts = family.grid(241), []
-    for title, kernel, caption in (("loss", "value", family.caption), ("slope", "deriv", _SLOPE)):
+        axis = replace(axis, label="score ŷ", caption="The cost of one row, by its class.")
+    xs, charts = axis.grid(_POINTS), []
+    for title, kernel, caption in (("loss", "value", axis.caption), ("slope", "deriv", _SLOPE)):
         lines = [
-            _line(label or title, slider, kernel, truth, xs, f"c{place}")
+            _line(label or title, [loss], kernel, truth, xs, f"c{place}")
             for place, (label, truth) in enumerate(truths.items())
         ]
-        if np.isfinite(lines[0].shown).any():
-            charts.append(chart(xs, lines, family.axis, title, caption, include=[0]))
+        if not np.isfinite(lines[0].shown).any():
+            continue
+        made = chart(xs, lines, axis.label, title, caption, include=[0])
+        if loss.slider and loss != default and len(truths) == 1:
+            label = f"{loss.slider[0]} = {number(default.params[loss.slider[0]])}"
+            guide = _line(label, [default], kernel, axis.truth, xs, "guide")
+            made = replace(made, lines=[*lines, guide])
+        charts.append(made)
     return charts
 
 
+def _reach(loss: Loss) -> float:
+    """How far to either side of 0 the shape shows: well past the last bend, at a round number."""
+    params = {key: abs(each) for key, each in loss.params.items() if isinstance(each, int | float)}
+    wanted = 2 * max(
+        [*map(abs, loss.traits.kinks or ()), params.get("c", 0), params.get("delta", 0)]
+    )
+    if "circumference" in params:
+        wanted = 1.25 * params["circumference"]
+    elif "a" in params:
+        wanted = 2 / params["a"]
+    return next((each for each in _REACHES if each >= wanted), wanted) if wanted else 3
+
+
 def shared_lines(name: str, slider: Slider) -> list[Line]:
-    """The value and the slope on the grid of the loss's family, as `overlaid` takes them."""
-    family = family_of(slider.losses[0])
-    xs = family.grid(_SHARED_POINTS)
-    return [_line(name, slider, kernel, family.truth, xs, "off") for kernel in ("value", "deriv")]
+    """The value and the slope on the grid of the loss's axis, as `overlaid` takes them."""
+    axis = axis_of(slider.losses[0])
+    xs = axis.grid(_POINTS)
+    lines = (_line(name, slider.losses, each, axis.truth, xs, "off") for each in ("value", "deriv"))
+    return [replace(line, start=slider.start) for line in lines]
 
 
-def overlaid(family: Family, losses: Sequence[list[Line]], styles: dict[str, str]) -> list[Chart]:
-    """The value and the slope of several losses, on the family's fixed axes."""
-    xs, across = family.grid(_SHARED_POINTS), Scale(family.low, family.high, family.axis)
-    heights = Scale(*family.values, "loss"), Scale(*family.slopes, "slope")
+def overlaid(axis: Axis, losses: Sequence[list[Line]], styles: dict[str, str]) -> list[Chart]:
+    """The value and the slope of several losses, on fixed axes."""
+    xs, across = axis.grid(_POINTS), Scale(axis.low, axis.high, axis.label)
+    heights = Scale(*axis.values, "loss"), Scale(*axis.slopes, "slope")
     styled = [[replace(ln, style=styles.get(ln.label, "off")) for ln in pair] for pair in losses]
     return [Chart(xs, [pair[i] for pair in styled], across, up) for i, up in enumerate(heights)]
 
 
-def _line(label: str, slider: Slider, kernel: str, truth: float, xs: Floats, style: str) -> Line:
-    try:
-        with np.errstate(all="ignore"):
-            frames = [
-                np.asarray(getattr(each, f"row_{kernel}")(np.full_like(xs, truth), xs), np.float64)
-                for each in slider.losses
-            ]
-    except NotImplementedError:  # A user's loss need not have a derivative.
-        frames = [np.full_like(xs, np.nan)] * len(slider.losses)
-    return Line(label, [frame.reshape(xs.shape) for frame in frames], slider.start, style)
+def _line(
+    label: str, losses: Sequence[Loss], kernel: str, truth: float, xs: Floats, style: str
+) -> Line:
+    def heights(loss: Loss, at: Floats) -> Floats:
+        try:
+            with np.errstate(all="ignore"):
+                found = getattr(loss, f"row_{kernel}")(np.full_like(at, truth), at)
+        except NotImplementedError:  # A user's loss need not have a derivative.
+            return np.full_like(at, np.nan)
+        return np.asarray(found, np.float64).reshape(at.shape)
+
+    def gaps(loss: Loss) -> list[int]:
+        kinks = np.array(loss.traits.kinks or (), np.float64) * (
+            truth if loss.reads == "score" else 1
+        )
+        jumps = kinks[np.abs(heights(loss, kinks + 1e-14) - heights(loss, kinks - 1e-14)) > 0.01]
+        crossed = (xs[:-1, None] <= jumps + 1e-9) & (jumps - 1e-9 <= xs[1:, None])
+        return [int(place) + 1 for place in np.flatnonzero(crossed.any(axis=1))]
+
+    return Line(label, [heights(each, xs) for each in losses], 0, style, [*map(gaps, losses)])

@@ -1,31 +1,34 @@
 """From the registry to the site's generated files. Nothing here knows MkDocs."""
 
 import json
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
-from pygments.lexers import PythonConsoleLexer
+from pygments.lexers import PythonConsoleLexer, PythonLexer
 
-from lossary.catalog.lookup import relevance
-from lossary.catalog.lookup.entry import Entry
-from lossary.catalog.lookup.search import measures
+from lossary.catalog.lookup.advice import guide
+from lossary.catalog.lookup.entry import Entry, predictions
+from lossary.catalog.lookup.index import popularity, search_index, squeezed
+from lossary.catalog.lookup.search import filter_values, measures
 from lossary.catalog.registry.elsewhere.foreign import ForeignName, alike
-from lossary.catalog.registry.elsewhere.libraries import LIBRARIES
-from lossary.catalog.registry.elsewhere.table import foreign_names
+from lossary.catalog.registry.elsewhere.libraries import libraries
+from lossary.catalog.registry.elsewhere.table import TWINS, foreign_names
 from lossary.catalog.registry.names import find, name_of
 from lossary.losses.arguments import shortest
 from lossary.reference import words
 from lossary.reference.charts import number
-from lossary.reference.loss_pictures import LOG_MEAN, MARGIN, RESIDUAL, family_of, overlaid
-from lossary.reference.service import aliases, service_files
+from lossary.reference.loss_pictures import LOG_MEAN, MARGIN, RESIDUAL, axis_of, overlaid
+from lossary.reference.manual import pages_about, title_of
+from lossary.reference.service import service_files
 from lossary.reference.sheet import Sheet, sheet_of
+from lossary.reference.symbols import symbols
 
 _HERE = Path(__file__).parent
 
@@ -40,32 +43,38 @@ class Generated(NamedTuple):
     """Whether a table of contents stands beside it."""
 
 
-def generate() -> dict[str, Generated | str]:
-    """Each generated page or data file, by its path in the site's source."""
-    entries = sorted(
-        measures(), key=lambda entry: (-relevance.popularity(entry), entry.name.lower())
-    )
+def generate(manual: Mapping[str, str]) -> dict[str, Generated | str]:
+    """Each generated page or data file, by its path in the site's source.
+
+    `manual` has the text of the manual's pages, by their paths.
+    """
+    entries = sorted(measures(), key=lambda entry: (-popularity(entry), entry.name.lower()))
     sheets = {entry.name: sheet_of(entry) for entry in entries}
-    families = _families(sheets.values())
+    groups = _groups(sheets.values())
     templates = _templates(sheets)
 
     def html(template: str, root: str, **values: Any) -> str:
         return templates.get_template(f"{template}.html").render(root=root, **values)
 
-    guide = yaml.safe_load((_HERE / "choose.yml").read_text(encoding="utf-8"))
-    compared = {name: each["family"] for each in families for name in each["sliders"]}
+    compared = {name: each["axis"] for each in groups for name in each["sliders"]}
+    titles = {path.removesuffix(".md"): title_of(text) for path, text in manual.items()}
+    titles |= {name.lower(): name for name in ("Compare", "Choose", "Names")}
+    index = {**search_index(tuple(measures())), "pages": titles}
     return {
         "index.md": Generated(
-            "Lookup", "Find any loss or metric, by any name.", html("lookup", ""), contents=False
+            "Lookup",
+            "Find any loss or metric, by any name.",
+            html("lookup", "", filters=filter_values()),
+            contents=False,
         ),
         "compare.md": Generated(
             "Compare",
             "Losses drawn over each other, with their traits.",
-            html("compare", "../", families=families),
+            html("compare", "../", groups=groups, twins=TWINS),
             contents=False,
         ),
         "choose.md": Generated(
-            "Choose", "From a problem to a measure.", html("choose", "../", guide=guide)
+            "Choose", "From a problem to a measure.", html("choose", "../", guide=guide())
         ),
         "names.md": Generated(
             "Names",
@@ -77,11 +86,18 @@ def generate() -> dict[str, Generated | str]:
             f"measures/{name}/index.md": Generated(
                 name,
                 sheet.entry.meaning,
-                html("measure", "../../", sheet=sheet, compared=compared),
+                html(
+                    "measure",
+                    "../../",
+                    sheet=sheet,
+                    compared=compared,
+                    manual=pages_about(sheet.entry, manual),
+                ),
             )
             for name, sheet in sheets.items()
         },
-        "assets/lossary/words.json": _search_data(entries),
+        "assets/lossary/search/index.json": json.dumps(index, separators=(",", ":")),
+        **_forwards(entries),
         **service_files(entries),
     }
 
@@ -98,26 +114,34 @@ def _templates(sheets: dict[str, Sheet]) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(number=number, shortest=shortest, console=_console, alike=alike)
+    templates.filters.update(
+        number=number, shortest=shortest, highlighted=_highlighted, alike=alike, squeezed=squeezed
+    )
     templates.globals.update(
-        words=words, sheets=sheets, sheet_named=sheet_named, libraries=[*LIBRARIES.values()]
+        words=words,
+        sheets=sheets,
+        sheet_named=sheet_named,
+        libraries=[*libraries().values()],
+        predictions=predictions,
+        symbols=symbols,
     )
     return templates
 
 
-def _families(sheets: Iterable[Sheet]) -> list[dict[str, Any]]:
+def _groups(sheets: Iterable[Sheet]) -> list[dict[str, Any]]:
+    """The losses of each tab of the Compare page."""
     ordered = sorted(sheets, key=lambda sheet: sheet.entry.name.lower())
-    families = []
-    for family in (RESIDUAL, MARGIN, LOG_MEAN):
+    groups = []
+    for axis in (RESIDUAL, MARGIN, LOG_MEAN):
         sliders, lines = {}, []
         for sheet in ordered:
-            if sheet.slider and sheet.shared and family_of(sheet.slider.losses[0]) is family:
+            if sheet.slider and sheet.shared and axis_of(sheet.slider.losses[0]) is axis:
                 sliders[sheet.entry.name] = sheet.slider
                 lines.append(sheet.shared)
-        styles = {name: f"c{place}" for place, name in enumerate(family.first)}
-        charts = overlaid(family, lines, styles)
-        families.append({"family": family, "sliders": sliders, "styles": styles, "charts": charts})
-    return families
+        styles = {name: f"c{place}" for place, name in enumerate(axis.first)}
+        charts = overlaid(axis, lines, styles)
+        groups.append({"axis": axis, "sliders": sliders, "styles": styles, "charts": charts})
+    return groups
 
 
 def _by_letter(rows: Iterable[ForeignName]) -> list[tuple[str, list[ForeignName]]]:
@@ -125,36 +149,22 @@ def _by_letter(rows: Iterable[ForeignName]) -> list[tuple[str, list[ForeignName]
     return [(key, [*same]) for key, same in groupby(ordered, lambda row: row.foreign[0].upper())]
 
 
-def _console(session: str) -> Markup:
-    """Highlighted, with the code alone for the theme's copy button."""
-    code = "\n".join(line[4:] for line in session.split("\n") if line.startswith(">>> "))
-    shown = highlight(session, PythonConsoleLexer(), HtmlFormatter(wrapcode=True))
-    return Markup('<div data-copy="{}">{}</div>').format(code, Markup(shown))
+def _highlighted(code: str) -> Markup:
+    lexer = PythonConsoleLexer() if code.startswith(">>> ") else PythonLexer()
+    return Markup(highlight(code, lexer, HtmlFormatter(wrapcode=True)))
 
 
-def _search_data(entries: Sequence[Entry]) -> str:
-    """The library's own word weights and rules, so that the page ranks as `measures` does."""
-    foreign: dict[str, list[list[str]]] = {}
-    for row in foreign_names():
-        line = [row.name, f"{row.library} {row.kind}", row.call, row.relation]
-        foreign.setdefault(row.foreign.lower(), []).append(line)
-    data = {
-        "aliases": aliases(entries),
-        "foreign": foreign,
-        "entries": {
-            entry.name: {
-                "words": relevance._index(entry),
-                "chinese": entry.chinese,
-                "facts": {**vars(entry.traits), "proper": entry.proper},
-                "popularity": relevance.popularity(entry),
-                "phrases": [tag for tag in entry.tags if " " in tag],
-            }
-            for entry in entries
-        },
-        "han": relevance._HAN,
-        "ending": relevance._ENDING.pattern,
-        "denial": relevance._DENIAL.pattern,
-        "filler": relevance._FILLER.pattern,
-        "synonyms": relevance._SYNONYMS,
+def _forwards(entries: Sequence[Entry]) -> dict[str, str]:
+    """A page that leads on to the entry, for each alias that could be typed as an address."""
+    taken = {entry.name.lower() for entry in entries}  # Some file systems ignore the case.
+    targets = {alias: entry.name for entry in entries for alias in entry.aliases}
+    forward = Markup(
+        '<!doctype html><meta charset="utf-8"><title>{0}</title><link rel="icon" href="data:,">'
+        '<meta http-equiv="refresh" content="0; url=../{0}/"><a href="../{0}/">{0}</a>'
+    )
+    return {
+        f"measures/{address}/index.html": str(forward.format(name))
+        for alias, name in targets.items()
+        if re.fullmatch(r"\w{1,60}", address := alias.lower().replace(" ", "_"), re.ASCII)
+        and address not in taken
     }
-    return json.dumps(data, separators=(",", ":"))

@@ -1,17 +1,58 @@
 """Serving a built site."""
 
 import errno
+import io
+import json
+import os
 from functools import partial
+from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, ClassVar
+from urllib.parse import unquote, urlsplit
 
-from lossary.losses.errors import InputError
+from lossary.catalog.lookup.search import measures
+from lossary.losses.errors import InputError, Option
 
 
 class _Handler(SimpleHTTPRequestHandler):
     # Browsers refuse a module of another type, and Windows' registry often has another.
     extensions_map: ClassVar = {".js": "text/javascript"}  # type: ignore[misc]
+
+    def send_head(self) -> Any:
+        """As Python's, but with our own answer for what is missing, and only relative addresses."""
+        address, found = urlsplit(self.path), Path(self.translate_path(self.path))
+        # Unlike Path's, these say no to a name that is too long or has a NUL.
+        if os.path.isfile(found) and not address.path.endswith("/"):
+            return super().send_head()
+        if not os.path.isfile(found / "index.html"):
+            return self._missing(address.path)
+        if address.path.endswith("/"):
+            return super().send_head()
+        target = f"./{address.path.rpartition('/')[2]}/{'?' * bool(address.query)}{address.query}"
+        return self._reply(HTTPStatus.MOVED_PERMANENTLY, b"", Location=target)
+
+    def _missing(self, path: str) -> io.BytesIO:
+        if path.startswith("/api/"):
+            name = unquote(path.rstrip("/").rpartition("/")[2]).removesuffix(".json")[:200]
+            names = [entry.name for entry in measures(name)[:3]] if name.strip() else []
+            document = {"format": 1, "error": "There is no such file.", "suggestions": names}
+            return self._reply(
+                HTTPStatus.NOT_FOUND, json.dumps(document).encode(), "application/json"
+            )
+        root = "../" * (path.count("/") - 1) or "./"
+        page = Path(self.directory, "404.html").read_bytes()
+        page = page.replace(b'data-root=""', f'data-root="{root}"'.encode())
+        return self._reply(HTTPStatus.NOT_FOUND, page)
+
+    def _reply(
+        self, status: HTTPStatus, body: bytes, kind: str = "text/html", **headers: str
+    ) -> io.BytesIO:
+        self.send_response(status)
+        for name, value in {"Content-Type": kind, "Content-Length": len(body), **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        return io.BytesIO(body)
 
     def log_message(self, *_: Any) -> None:
         pass
@@ -30,6 +71,10 @@ def listening(folder: Path, host: str, port: int) -> ThreadingHTTPServer:
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise InputError(
-                f"Port {port} is taken. Pass another with --port, or --port 0 for any free one."
+                f"Port {port} is taken. Pass another with ",
+                Option("port"),
+                ", or ",
+                Option("port", 0),
+                " for any free one.",
             ) from None
         raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lossary.catalog.lookup.entry import Entry
-from lossary.catalog.registry.elsewhere.table import foreign_names, our_names, spelled
+from lossary.catalog.registry.elsewhere.table import TWINS, foreign_names, our_names, spelled
 
 
 def service_files(entries: Sequence[Entry]) -> dict[str, str]:
@@ -26,7 +26,7 @@ def service_files(entries: Sequence[Entry]) -> dict[str, str]:
 
 
 def aliases(entries: Sequence[Entry]) -> dict[str, list[str]]:
-    """The entries that each name leads to, by the name in lower case, as `info` has it."""
+    """The entries that each name leads to, by the name in lower case: ours first, then others'."""
     found: dict[str, list[str]] = {}
     for entry in entries:
         if entry.chinese:
@@ -35,6 +35,11 @@ def aliases(entries: Sequence[Entry]) -> dict[str, list[str]]:
     for row in foreign_names():
         if names := [each for each in our_names(spelled(row.foreign)) if each in translated]:
             found[row.foreign.lower()] = names
-    found |= {alias.lower(): [entry.name] for entry in entries for alias in entry.aliases}
-    found |= {entry.name.lower(): [entry.name] for entry in entries}
+    ours = {alias.lower(): entry.name for entry in entries for alias in entry.aliases}
+    ours |= {entry.name.lower(): entry.name for entry in entries}
+    for key, name in ours.items():
+        others = (
+            each for each in found.get(key, ()) if TWINS.get(each, each) != TWINS.get(name, name)
+        )
+        found[key] = [name, *others] if name in translated else [name]
     return dict(sorted(found.items()))

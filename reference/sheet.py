@@ -2,20 +2,25 @@
 
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from markupsafe import Markup
 from math_core import LatexError, LatexToMathML
 
 from lossary.catalog.lookup.entry import Entry
+from lossary.catalog.lookup.search import info
 from lossary.catalog.registry.specs import resolve
+from lossary.losses.base import Loss
 from lossary.losses.errors import LossaryWarning, warn
 from lossary.reference.charts import Chart, Line
-from lossary.reference.examples import data_for, session
+from lossary.reference.examples import Example, built_in_loss, session
 from lossary.reference.loss_pictures import Slider, loss_charts, shared_lines, slider_of
-from lossary.reference.measure_pictures import Cell, cells, measure_charts
+from lossary.reference.loss_uses import Adapter, adapter_of, training_code
+from lossary.reference.measure_pictures import Cells, drawn
+from lossary.reference.provided import provided
 
 T = TypeVar("T")
 
@@ -25,50 +30,89 @@ _CONVERTER = LatexToMathML(fancy_error=False)
 
 
 @dataclass(frozen=True)
+class Frame:
+    """What a page shows at one position of its slider."""
+
+    entry: Entry
+    charts: list[Chart]
+    table: Cells | None
+    story: str
+    example: str | None
+    adapter: Adapter | None
+    training: str | None
+
+
+@dataclass(frozen=True)
 class Sheet:
     entry: Entry
     formula: Markup | None
     slider: Slider | None
-    charts: list[Chart]
+    frames: list[Frame]
+    """One for each position of the slider, or one alone."""
+    start: int
+    """The frame that the page opens on."""
     shared: list[Line] | None
     """A loss's lines for the Compare page."""
-    table: tuple[float, list[Cell]] | None
-    story: str
-    example: str | None
+
+    @property
+    def shown(self) -> Frame:
+        return self.frames[self.start]
 
 
 def sheet_of(entry: Entry) -> Sheet:
-    def part(what: str, make: Callable[[], T]) -> T | None:
-        # A user's code may refuse our made-up rows in any way. Its page then does without.
+    formula = _first(
+        entry, "typeset formula", [partial(mathml, entry.formula)] * bool(entry.formula)
+    )
+    loss = entry.loss if entry.kind == "loss" else None
+    if loss is None or loss.reads == "label":
+        return Sheet(entry, formula, None, [_frame(entry, None)], 0, None)
+    slider = slider_of(loss)
+    frames = [_frame(entry if each == loss else info(each), loss) for each in slider.losses]
+    makers = [partial(shared_lines, entry.name, slider)] * bool(frames[slider.start].charts)
+    start = slider.start
+    if "asymmetric" in entry.tags and entry.traits.symmetric:  # as it is at tau = 0.5
+        start = len(frames) - 2
+    return Sheet(entry, formula, slider, frames, start, _first(entry, "place in Compare", makers))
+
+
+def _frame(entry: Entry, default: Loss | None) -> Frame:
+    """`default` is the loss at its default parameters, where the entry is drawn as a loss."""
+
+    def run(example: Example | Callable[[Entry], Example]) -> tuple[str, str]:
+        example = example(entry) if callable(example) else example
+        return example.story, session(entry, example)
+
+    pictures: list[Callable[[], tuple[list[Chart], Cells | None]]]
+    if (loss := entry.loss) and default:
+        pictures = [lambda: (loss_charts(loss, default), None)]
+    else:
+        pictures = [
+            partial(lambda draw: drawn(draw, entry, resolve(entry.spec)), draw)
+            for draw in provided("PICTURES", entry)
+        ]
+    examples = [partial(run, each) for each in provided("EXAMPLES", entry)]
+    margin = [partial(adapter_of, loss)] if loss and default and loss.reads == "score" else []
+    ours = built_in_loss(entry)
+    charts, table = _first(entry, "picture", pictures) or ([], None)
+    story, example = _first(entry, "example", examples) or ("", None)
+    adapter = _first(entry, "steps from a probability", margin)
+    training = training_code(ours) if ours else None
+    return Frame(entry, charts, table, story, example, adapter, training)
+
+
+def _first(entry: Entry, what: str, makers: Iterable[Callable[[], T]]) -> T | None:
+    """What the first maker that works makes. If none does, the page does without and warns."""
+    errors = []
+    for make in makers:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("error", LossaryWarning)
                 return make()
-        except Exception as error:
-            warn(f"The page of {entry.name} has no {what}: {error}")
-            return None
-
-    loss = entry.loss if entry.kind == "loss" else None
-    slider = table = shared = None
-    if loss and loss.reads != "label":
-        charts = part("picture", lambda: loss_charts(loss))
-        if charts:
-            slider = steps = slider_of(loss)
-            shared = part("place in Compare", lambda: shared_lines(entry.name, steps))
-    else:
-        charts = part("picture", lambda: measure_charts(entry, resolve(entry.spec)))
-        if charts and entry.prediction == "label":
-            table = part("confusion table", lambda: cells(entry, resolve(entry.spec)))
-    return Sheet(
-        entry,
-        part("typeset formula", lambda: mathml(entry.formula)) if entry.formula else None,
-        slider,
-        charts or [],
-        shared,
-        table,
-        data_for(entry).story,
-        part("example", lambda: session(entry)),
-    )
+        except Exception as error:  # A user's code may refuse our made-up rows in any way.
+            errors.append(error)
+    if errors:
+        warn(f"The page of {entry.name} has no {what}: {errors[0]}")
+    return None
 
 
 def mathml(latex: str) -> Markup:

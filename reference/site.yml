@@ -49,25 +49,23 @@ nav:
   - Compare: compare.md
   - Choose: choose.md
   - Names: names.md
+  # A page that does not exist is left out. One that is not listed goes in the group that it names
+  # in a comment, as in <!-- menu: Score predictions -->.
   - Manual:
-      - first-evaluation.md
-      - weights.md
-      - classes.md
-      - classification-measures.md
-      - resampling.md
-      - curves.md
-      - tuning.md
-      - uncertainty.md
-      - reports.md
-      - lookup.md
-      - command-line.md
-      - files.md
-      - large-data.md
-      - training.md
-      - from-mlj.md
-      - from-scikit-learn.md
-      - adding-a-measure.md
-      - site.md
-      - api.md
-      - performance.md
-      - architecture.md
+      - Start: [install.md, first-evaluation.md, from-scikit-learn.md, from-mlj.md]
+      - Score predictions:
+          [weights.md, classes.md, curves.md, uncertainty.md, reports.md]
+      - Kinds of measure:
+          - classification-measures.md
+          - multi-label.md
+          - ranking.md
+          - survival.md
+          - distributions.md
+          - fairness.md
+          - clustering.md
+      - Evaluate models:
+          [resampling.md, backtests.md, models.md, tuning.md, leaderboards.md, saving.md]
+      - Train on a loss: [training.md, torch-and-jax.md]
+      - Files and large data: [command-line.md, files.md, large-data.md]
+      - Look up: [lookup.md, site.md, api.md]
+      - Extend: [adding-a-measure.md, architecture.md, performance.md]

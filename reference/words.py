@@ -1,9 +1,9 @@
 """How the pages word an entry's facts."""
 
 import math
+from collections.abc import Iterable
 
 from lossary.catalog.lookup.entry import Entry
-from lossary.losses.base import DistanceLoss
 from lossary.reference.charts import number
 
 DIRECTIONS = {
@@ -54,12 +54,6 @@ def interval(entry: Entry) -> str:
     )
 
 
-def predictions(entry: Entry) -> list[str]:
-    """The kinds of prediction that it reads, the default first."""
-    margin = entry.loss is not None and entry.loss.reads == "score"
-    return [each for each in (entry.prediction, "score" if margin else None) if each]
-
-
 def flags(entry: Entry, holding: bool = True) -> list[str]:
     """The traits and other yes-or-no facts that are known to hold, or known not to."""
     facts = {**vars(entry.traits), "proper": entry.proper, "per_observation": entry.per_observation}
@@ -76,40 +70,18 @@ def denied(key: str) -> str:
     return special.get(key, f"Not {title if named else title[0].lower() + title[1:]}")
 
 
-def symbols(entry: Entry) -> str:
-    """What the letters of the formula stand for."""
-    loss = entry.loss if entry.kind == "loss" else None
-    if loss is None:
-        keys = {
-            "y_i": "y is the truth",
-            r"\hat y": "ŷ the prediction",
-            "p_": "p the predicted probability",
-            "s_": "s the score",
-            "w_": "w the row's weight",
-            "= +": "+ the positive class",
-            "= -": "− the negative class",
-        }
-        named = [words for letter, words in keys.items() if letter in entry.formula]
-        text = ", ".join(named)
-        text = text if " is " in text else text.replace(" the ", " is the ", 1)
-        counts = "TP, FP, FN and TN are the total weights in the cells of the confusion table."
-        uses_counts = any(cell in entry.formula for cell in ("TP", "FP", "FN", "TN"))
-        bracket = "A bracket is 1 where its condition holds, and 0 elsewhere."
-        sentences = [
-            text and f"Here {text}.",
-            counts * uses_counts,
-            bracket * ("[" in entry.formula),
-        ]
-        return " ".join(filter(None, sentences))
-    mean = "As a measure it is the weighted mean over the rows, Σwℓ/Σw"
-    if isinstance(loss, DistanceLoss):
-        return f"The cost of one row with the residual r = ŷ − y. {mean}."
-    if loss.reads == "score":
-        return (
-            "The cost of one row with the margin a = y·ŷ, for a class y of ±1 and a score ŷ. "
-            f'{mean}, and a probability p becomes the score 2p − 1; prediction="score" passes '
-            "raw scores."
-        )
-    if loss.link == "log":
-        return f"The cost of one row, where ŷ is the log of the mean. {mean}, and reads means."
-    return f"The cost of one row with the truth y and the prediction ŷ. {mean}."
+def always(entry: Entry) -> list[str]:
+    """The facts that hold whatever the parameters."""
+    return [key for key in flags(entry) if key not in entry.varying]
+
+
+def prediction(kind: str | None) -> str:
+    return PREDICTIONS.get(kind or "") or (kind or "").replace("_", " ").capitalize()
+
+
+def in_order(kinds: Iterable[str]) -> list[str]:
+    return [*dict.fromkeys([*PREDICTIONS, *kinds])]
+
+
+def chip(key: str) -> str:
+    return {"proper": "Proper", "per_observation": "Per row"}.get(key) or TRAITS[key][0]

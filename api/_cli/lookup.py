@@ -1,4 +1,4 @@
-"""The commands `info` and `search`."""
+"""The commands `info`, `search` and `translate`."""
 
 import sys
 from typing import Annotated, Any, Literal
@@ -7,13 +7,15 @@ from cyclopts import Parameter
 
 from lossary._cli.shape import shape_lines
 from lossary.adapters.display.strict_json import json_text
-from lossary.catalog.kinds.rows import Prediction
+from lossary.adapters.display.tables import plain
 from lossary.catalog.lookup.entry_text import entry_text
-from lossary.catalog.lookup.search import TRAITS, entries_named, measures, own_definition
-from lossary.catalog.lookup.translate import translate
+from lossary.catalog.lookup.search import entries_named, measures, own_definition
+from lossary.catalog.lookup.traits import TRAITS
+from lossary.catalog.lookup.translate import translate as translated
 from lossary.catalog.measures.measure import Aggregation, Direction
+from lossary.catalog.registry.elsewhere.calls import unwrapped
 from lossary.catalog.registry.elsewhere.table import bare, spelled
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import Estimand
 
 Flag = Annotated[bool, Parameter(negative=())]
@@ -34,10 +36,10 @@ def info(name: str, /, *more: str, to: str | None = None, json: Flag = False) ->
     json
         Print JSON.
     """
-    name = " ".join((name, *more))
+    name = unwrapped(" ".join((name, *more)))
     entries = entries_named(name)
     theirs = own_definition(name) is None and bool(spelled(bare(name)))
-    translation = translate(name, to=to) if theirs or to else None
+    translation = translated(name, to=to) if theirs or to else None
     if json:
         extra = {"translation": translation.to_dict()} if translation else {}
         print(json_text([entry.to_dict() for entry in entries], extra))
@@ -52,8 +54,8 @@ def info(name: str, /, *more: str, to: str | None = None, json: Flag = False) ->
 
 def search(
     *words: str,
-    task: Literal["regression", "classification"] | None = None,
-    prediction: Prediction | None = None,
+    task: str | None = None,
+    prediction: str | None = None,
     direction: Direction | None = None,
     aggregation: Aggregation | None = None,
     estimates: Estimand | None = None,
@@ -69,11 +71,11 @@ def search(
     Parameters
     ----------
     words
-        A name, or a problem such as: robust to outliers.
+        Names, a line of code, or a problem such as: robust to outliers.
     task
-        Only those for this task.
+        Only those for this task, such as regression or classification.
     prediction
-        Only those that read this kind of prediction.
+        Only those that read this kind of prediction, such as point, label or probability.
     direction
         Only those that are best when low (minimize) or high (maximize).
     aggregation
@@ -87,9 +89,9 @@ def search(
     per_observation
         Only those with a value for each row.
     trait
-        A trait that they must have, such as convex. May be repeated.
+        A trait that they must have for all parameters, such as convex. May be repeated.
     without
-        A trait that they must lack. May be repeated.
+        A trait that they must lack, at least for some parameters. May be repeated.
     json
         Print JSON.
     """
@@ -99,7 +101,13 @@ def search(
             if name not in TRAITS:
                 raise InputError(f"There is no trait {name!r}. There are: {', '.join(TRAITS)}.")
             if traits.setdefault(name, wanted) != wanted:
-                raise InputError(f"{name} is given to both --trait and --without. Drop one.")
+                raise InputError(
+                    f"{name} is given to both ",
+                    Option("trait"),
+                    " and ",
+                    Option("without"),
+                    ". Drop one.",
+                )
     found = measures(
         *words,
         task=task,
@@ -113,8 +121,36 @@ def search(
         **traits,
     )
     if json:
-        print(json_text([entry.to_dict() for entry in found]))
+        extra = {"matches": [each._asdict() for each in found.matches], "notes": found.notes}
+        print(json_text([each.to_dict() for each in found], {k: v for k, v in extra.items() if v}))
     elif found:
         print(found)
     else:
-        print("Nothing fits. Try fewer words or filters.", file=sys.stderr)
+        advice = [] if found.notes else ["Try fewer words or filters."]
+        print(plain(" ".join(["Nothing fits.", *advice, *found.notes])), file=sys.stderr)
+
+
+def translate(
+    name: str, /, *more: str, to: str | None = None, library: str | None = None, json: Flag = False
+) -> None:
+    """Convert a name from another library to ours, or ours to theirs.
+
+    Parameters
+    ----------
+    name
+        A name from any library, perhaps with its module and arguments.
+    more
+        The rest of a name of several words.
+    to
+        Show what it is called in this library, such as lightgbm.
+    library
+        The library that the name is from, where several have it.
+    json
+        Print JSON.
+    """
+    found = translated(" ".join((name, *more)), to=to, library=library)
+    if json:
+        facts = found.to_dict()
+        print(json_text(facts.pop("matches"), facts))
+    else:
+        print(found)

@@ -3,10 +3,12 @@
 import dataclasses
 import inspect
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, Literal
 
 from lossary.adapters.display.strict_json import strict
 from lossary.catalog.kinds.rows import Prediction
+from lossary.catalog.lookup.traits import measured_traits, range_at, varying_traits
 from lossary.catalog.measures.measure import REQUIRED, Aggregation, Direction, Measure
 from lossary.catalog.registry.elsewhere.foreign import ForeignName
 from lossary.catalog.registry.elsewhere.table import TWINS, foreign_names, spelled
@@ -51,6 +53,8 @@ class Entry(About):
     """Its names in other libraries."""
     namesakes: tuple[ForeignName, ...]
     """Where another library uses one of its names for a different measure."""
+    varying: tuple[str, ...] = ()
+    """The traits that hold for some values of its parameters, and not for others."""
 
     def to_dict(self) -> dict[str, Any]:
         """The entry as plain data, fit for strict JSON: an infinite end of the range is None."""
@@ -58,6 +62,7 @@ class Entry(About):
             "name": self.name,
             **vars(self),
             "traits": vars(self.traits),
+            "varying": self.varying,
             "elsewhere": [row.to_dict() for row in self.elsewhere],
             "namesakes": [row.to_dict() for row in self.namesakes],
         }
@@ -76,6 +81,17 @@ class Entry(About):
 
 def entry_of(definition: Definition, measure: Measure | None = None) -> Entry:
     """The entry of a definition; `measure` is the same with the parameters that were asked for."""
+    if measure is None and is_built_in(definition):
+        return _built_in_entry(name_of(definition))
+    return _entry(definition, measure)
+
+
+@cache
+def _built_in_entry(name: str) -> Entry:
+    return _entry(builtin(name), None)
+
+
+def _entry(definition: Definition, measure: Measure | None) -> Entry:
     name, about = name_of(definition), definition.about
     defaults = _defaults(definition)
     required = tuple(key for key, value in defaults.items() if value is REQUIRED)
@@ -87,7 +103,19 @@ def entry_of(definition: Definition, measure: Measure | None = None) -> Entry:
     # Other libraries' names lead to a built-in only, never to a user's measure of that name.
     built_in = is_built_in(definition)
     loss = measure.loss or (_twin(name) if built_in else None)
+    traits, varying = Traits(), varying_traits(loss) if loss else ()
+    # A user's function is not run just because somebody searches.
+    if (
+        built_in
+        and not loss
+        and measure.has_per_observation
+        and REQUIRED not in [*measure.params.values()]
+    ):
+        traits, varying = measured_traits(measure), varying_traits(example_of(definition))
     facts = {field.name: getattr(about, field.name) for field in dataclasses.fields(About)}
+    if built_in and measure.loss and measure.loss != example_of(definition).loss:
+        facts["range"] = range_at(measure.loss)
+        facts["best"] = about.best if facts["range"][0] == about.range[0] else None
     return Entry(
         **facts,
         name=name,
@@ -100,11 +128,18 @@ def entry_of(definition: Definition, measure: Measure | None = None) -> Entry:
         per_observation=measure.has_per_observation,
         parameters={key: None if key in required else value for key, value in defaults.items()},
         required=required,
-        traits=loss.traits if loss else Traits(),
+        traits=loss.traits if loss else traits,
+        varying=varying,
         loss=loss,
         elsewhere=foreign_names(name) if built_in else (),
         namesakes=_namesakes(name, about.aliases) if built_in else (),
     )
+
+
+def predictions(entry: Entry) -> list[str]:
+    """The kinds of prediction that it reads, the default first."""
+    margin = entry.loss is not None and entry.loss.reads == "score"
+    return [each for each in (entry.prediction, "score" if margin else None) if each]
 
 
 def is_built_in(definition: Definition) -> bool:

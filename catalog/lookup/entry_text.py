@@ -81,13 +81,16 @@ def _facts(entry: Entry) -> list[tuple[str, list[str]]]:
         "∞" if end == math.inf else "−∞" if end == -math.inf else f"{end:g}" for end in entry.range
     )
     best = "" if entry.best is None else f"best {entry.best:g}"
-    held = f"for {entry.example}" if entry.example else "at the default parameters"
-    span = " to ".join(ends) + f" {held}" * bool(entry.parameters.keys() - {"average"})
+    at = f"for {entry.spec}" if entry.example or entry.loss else "at the default parameters"
+    span = " to ".join(ends) + f" {at}" * bool(entry.parameters.keys() - {"average"})
     parameters = (
         f"{key} (required)" if key in entry.required else f"{key}={shortest(value)}"
         for key, value in entry.parameters.items()
     )
     traits = [key.replace("_", " ") for key, value in vars(entry.traits).items() if value is True]
+    held = f", for {entry.spec}" * bool(entry.varying)
+    varying = ", ".join(entry.varying).replace("_", " ")
+    varying = varying and f"for some parameters only: {varying}"
     proper = {True: "a proper scoring rule", False: "not a proper scoring rule", None: ""}
     rows = "has per-observation values" if entry.per_observation else "no per-observation values"
     facts = {
@@ -95,7 +98,7 @@ def _facts(entry: Entry) -> list[tuple[str, list[str]]]:
         "Range": [_joined(span, best, _DIRECTIONS.get(entry.direction or "", ""))],
         "Parameters": [", ".join(parameters)],
         "Estimates": [_joined(entry.estimates or "", proper[entry.proper])],
-        "Traits": [", ".join(traits) + (f", for {entry.spec}" * bool(traits and entry.parameters))],
+        "Traits": [*filter(None, [", ".join(traits) + held * bool(traits), varying])],
         "Folds": [f"combine by the {_FOLDS[entry.aggregation]}; {rows}"],
         "Use": [entry.use],
         "Avoid": [entry.avoid],

@@ -1,129 +1,117 @@
-"""How well an entry answers some words."""
+"""The answer to a search: the entries that it names, then those that its words fit.
 
-import difflib
-import re
-from collections.abc import Iterable, Sequence
+relevance.js is the same for the site, function by function.
+"""
 
-from lossary.catalog.lookup.entry import Entry
+from typing import Any, NamedTuple
 
-_HAN = "\u4e00-\u9fff"
-_WORD = re.compile(rf"[{_HAN}]+|[^\W_{_HAN}]+")
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_ENDING = re.compile(r"(?<=\w{4})(?:ations?|ating|ated?|ities|ity|ness|ing|ed|es|e|(?<!s)s)$")
-_DENIAL = re.compile(r"\b(?:not\s+|non[- ]|non(?=convex))([a-z_]+)")
-_FILLER = re.compile(
-    r"a|an|and|are|as|at|be|best|by|can|do|does|for|good|has|have|how|i|in|is|it|my|need|of|on|or"
-    r"|should|that|the|there|to|use|want|what|when|where|which|with|data|datasets?|functions?"
-    rf"|measures?|metrics?|指标|函数|[{_HAN}]"
+from lossary.catalog.lookup.index import (
+    BINDING,
+    FILLER,
+    GENERIC,
+    PATTERNS,
+    WORD,
+    Index,
+    stem,
+    with_synonyms,
 )
-# Other words for a problem, by the words that the entries' tags use for it.
-_SYNONYMS = {
-    "imbalanced": r"(?:un|im)balanced?(?: class(?:es)?\b)?"
-    r"|(?:skewed|uneven|rare|minority) (?:class|event|label|positive)\w*"
-    r"|class imbalance|(?:类别|样本)?不[平均]衡",
-    "outliers": r"extreme values?|异常值|离群[点值]",
-    "robust": r"resistant|(?:in|not )sensitive(?= to outl)|鲁棒|稳健",
-    "regression": r"回归",
-    "classification": r"classifiers?|(?<![多二误])分类",
-    "probability": r"probabilistic|概率",
-    "multiclass": r"multi-class|多分类",
-    "precision": r"查准率|精准率",
-    "recall": r"查全率|灵敏度",
-    "cross entropy": r"交叉熵",
-    "forecast": r"time.series|时间序列",
-}
+from lossary.catalog.lookup.matches import Match, matches_of
+from lossary.catalog.lookup.query import Query, completions, read_query
+
+_ADVISED = 10  # the weight of a word for the measures that its advice names
+_MOST_ADVICE = 3
 
 
-def by_relevance(query: str, entries: Sequence[Entry], first: Sequence[str]) -> list[Entry]:
-    """The entries named in `first`, then those that have the most of the words, best first.
+class Answer(NamedTuple):
+    names: list[str]
+    """The entries that fit, best first."""
+    matches: list[Match]
+    notes: list[str]
+    """What was corrected or ignored, and where to look for what we lack."""
+    advice: list[int]
+    """The rows of the index's advice that the search calls for."""
 
-    Of equals, the one that more libraries have comes first.
-    """
-    indexes = [_index(entry) for entry in entries]
-    vocabulary = {word for index in indexes for word in index}
-    text = query.casefold()
-    for word, others in _SYNONYMS.items():
-        text = re.sub(others, f" {word} ", text)
-    denied = _DENIAL.findall(text)
-    words = [_corrected(word, vocabulary) for word in _query_words(_DENIAL.sub(" ", text))]
-    hits = [
-        [_weight(word, entry, index) for word in words]
-        for entry, index in zip(entries, indexes, strict=True)
+
+def answer(typed: str, index: Index) -> Answer:
+    query = read_query(typed, index)
+    meanings = [matches_of(each, query, index) for each in query.mentions]
+    matches = [match for each in meanings for match in each]
+    lacking = [
+        index["outside"][each.key] for each in query.mentions if each.key in index["outside"]
     ]
-    counts = [
-        sum(map(bool, weights)) if all(_lacks(word, entry, index) for word in denied) else -1
-        for entry, index, weights in zip(entries, indexes, hits, strict=True)
-    ]
+    notes = [f'Read "{word}" as "{meant}".' for word, meant in query.corrections]
+    named = [*(each[0].name for each in meanings if each), *(match.name for match in matches)]
+    if lacking or (named and (query.code or any(each.called for each in query.mentions))):
+        return Answer(_once(named), _once(matches), _once([*notes, *lacking]), [])
+    fitting, advice, unused = _by_words(query, index)
+    begun = [] if named else completions(typed, index)
+    # Until a word is whole, the names that it begins are the better guess.
+    whole = all(stem(word) in index["known"] for word in WORD.findall(query.text))
+    names = _once([*named, *([*fitting, *begun] if whole else [*begun, *fitting])])
+    spelt = {word for each in query.mentions for word in WORD.findall(each.typed)}
+    ignored = [word for word in unused if word not in spelt and word not in index["libraries"]]
+    if ignored and not begun:
+        notes.append(f"{'Ignored' if names else 'No entry mentions'}: {', '.join(ignored)}.")
+    return Answer(names, _once(matches), _once(notes), advice)
+
+
+def _once(items: list[Any]) -> list[Any]:
+    return [*dict.fromkeys(items)]
+
+
+def _by_words(query: Query, index: Index) -> tuple[list[str], list[int], list[str]]:
+    """The entries that have the most of the words, the advice, and the words left unused."""
+    text = with_synonyms(query.text)
+    denied = PATTERNS["denial"].findall(text)
+    typed = _once(WORD.findall(PATTERNS["denial"].sub(" ", text)))
+    said = [word for word in typed if word not in FILLER and (len(word) > 1 or word.isascii())]
+    words = [word for word in said if word not in GENERIC] or ([] if denied else said)
+    advice = _advice({stem(word) for word in said}, index)
+    scores, used = {}, {}
+    for name, entry in index["entries"].items():
+        advised = [stems for at, stems in advice if name in index["advice"][at]["use"]]
+        hits = {word: _weight(word, entry, advised) for word in words}
+        if all(hits[word] for word in words if word in BINDING) and _lacks(entry, denied):
+            extra = sum(stem(word) in entry["words"] for word in said if word not in words)
+            extra += sum(index["advice"][at]["use"][0] == name for at, _ in advice)
+            extra += len(advised) + 2 * sum(phrase in query.text for phrase in entry["phrases"])
+            extra += _ADVISED * (len(words) > 1 and all(hits.values()))
+            scores[name] = sum(hits.values()) + extra + entry["popularity"] / 4
+            used[name] = [word for word in words if hits[word]], bool(advised)
     # At least half of the words must fit, or one common word would answer any question.
-    most = max([*counts, not denied, len(words) / 2])
-
-    def place(i: int) -> tuple[int, float]:
-        name = entries[i].name
-        phrases = sum(" " in tag and tag in query.casefold() for tag in entries[i].tags)
-        score = sum(hits[i]) + 2 * (phrases + (words == [_stem(name)])) + popularity(entries[i]) / 4
-        return first.index(name) if name in first else len(first), -score
-
-    found = [i for i, entry in enumerate(entries) if counts[i] >= most or entry.name in first]
-    return [entries[i] for i in sorted(found, key=place)]
+    most = max([not denied, len(words) / 2, *(len(hit) for hit, _ in used.values())])
+    found = [name for name, (hit, advised) in used.items() if advised or len(hit) >= most]
+    found.sort(key=lambda name: -scores[name])
+    found = [name for name in found if not words or 3 * scores[name] >= scores[found[0]]]
+    rows = [at for at, _ in advice if set(found) & set(index["advice"][at]["use"])]
+    heard = {word for name in found or used for word in used[name][0]}
+    return found, rows[:_MOST_ADVICE], [word for word in words if word not in heard]
 
 
-def popularity(entry: Entry) -> int:
-    """How many libraries have it."""
-    return len({row.library for row in entry.elsewhere if row.name == entry.name})
-
-
-def _index(entry: Entry) -> dict[str, float]:
-    """The weight of each word, without `avoid` and the pitfalls: they say what it is not for."""
-    facts = [key for key, value in vars(entry.traits).items() if value is True]
-    facts += [entry.estimates or "", entry.kind]
-    facts += ["proper scoring rule"] if entry.proper else []
-    fields: list[tuple[float, Iterable[str]]] = [
-        (8, [entry.name, *entry.aliases, entry.task or "", entry.prediction or ""]),
-        (7, entry.tags),
-        (3, facts),
-        (2, [entry.meaning]),
-        (2, [entry.use]),
-        (1, [f"{row.library} {row.foreign}" for row in entry.elsewhere]),
+def _advice(stems: set[str], index: Index) -> list[tuple[int, list[str]]]:
+    """The rows that have a phrase of these words, with the words; those with the most first."""
+    rows = [
+        (at, _once([word for phrase in row["words"] if set(phrase) <= stems for word in phrase]))
+        for at, row in enumerate(index["advice"])
     ]
-    index: dict[str, float] = {}
-    for weight, texts in fields:
-        for word in _stems(" ".join(dict.fromkeys(texts))):
-            index[word] = max(index.get(word, 0), weight) + min(index.get(word, 0), weight) / 8
-    return index
+    return sorted((row for row in rows if row[1]), key=lambda row: -len(row[1]))
 
 
-def _stems(text: str) -> set[str]:
-    words = _WORD.findall(f"{text} {_HUMP.sub(' ', text)}".casefold())
-    return {_stem(word) for word in words}
+def _lacks(entry: dict[str, Any], denied: list[str]) -> bool:
+    """Whether the entry answers "not" each of the words. A trait must be known to fail."""
+    return all(entry["lacks"].get(word, entry["words"].get(stem(word), 0) < 3) for word in denied)
 
 
-def _stem(word: str) -> str:
-    return _ENDING.sub("", word) if len(word) > 4 else word
-
-
-def _query_words(text: str) -> list[str]:
-    words = _WORD.findall(text)
-    return [*dict.fromkeys(map(_stem, [w for w in words if not _FILLER.fullmatch(w)] or words))]
-
-
-def _corrected(word: str, vocabulary: set[str]) -> str:
-    """The word, or the known one that it is likely a misspelling of."""
-    if len(word) < 4 or any(each.startswith(word) for each in vocabulary):
-        return word
-    alike = sorted(each for each in vocabulary if each[0] == word[0])
-    return next(iter(difflib.get_close_matches(word, alike, 1, 0.78)), word)
-
-
-def _lacks(word: str, entry: Entry, index: dict[str, float]) -> bool:
-    """Whether the entry answers "not" that word. A trait must be known to be false."""
-    facts = {**vars(entry.traits), "proper": entry.proper}
-    return facts[word] is False if word in facts else index.get(_stem(word), 0) < 3
-
-
-def _weight(word: str, entry: Entry, index: dict[str, float]) -> float:
-    if word in index:
-        return index[word]
-    if not word.isascii():  # Chinese has no word breaks.
-        return 8 * (word in entry.chinese or bool(entry.chinese and entry.chinese in word))
-    begun = [weight for each, weight in index.items() if len(word) > 3 and each.startswith(word)]
-    return max(begun, default=0) / 2
+def _weight(word: str, entry: dict[str, Any], advised: list[list[str]]) -> float:
+    root, weights, chinese = stem(word), entry["words"], entry["chinese"]
+    if any(root in stems for stems in advised):
+        return _ADVISED
+    if root in weights:
+        return float(weights[root])
+    if PATTERNS["han"].search(word):
+        return 8 * bool(chinese and (word in chinese or chinese in word))
+    if len(root) < 4 or word in BINDING:
+        return 0
+    return float(
+        max((each for key, each in weights.items() if key.startswith(root)), default=0) / 2
+    )

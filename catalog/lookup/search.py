@@ -1,16 +1,20 @@
 """Finding entries: one by any of its names, or several by words and filters."""
 
 import contextlib
-import dataclasses
 import difflib
 from collections.abc import Mapping
 from typing import Any, SupportsIndex, get_args, overload
 
 from lossary.adapters.display.tables import html_table, plain
 from lossary.adapters.display.wrapping import wrapped
-from lossary.catalog.kinds.rows import Prediction
-from lossary.catalog.lookup.entry import Entry, entry_of
+from lossary.catalog.lookup.entry import Entry, entry_of, predictions
+from lossary.catalog.lookup.index import search_index
+from lossary.catalog.lookup.matches import Match
+from lossary.catalog.lookup.query import read_query
+from lossary.catalog.lookup.relevance import Answer, answer
+from lossary.catalog.lookup.traits import TRAITS
 from lossary.catalog.measures.measure import Aggregation, Direction, Measure
+from lossary.catalog.registry.elsewhere.calls import unwrapped
 from lossary.catalog.registry.elsewhere.foreign import grouped
 from lossary.catalog.registry.elsewhere.table import (
     bare,
@@ -22,25 +26,19 @@ from lossary.catalog.registry.elsewhere.table import (
 from lossary.catalog.registry.names import Definition, builtin, definitions, find, name_of, normal
 from lossary.catalog.registry.specs import resolve
 from lossary.losses.base import Loss
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import Estimand
-from lossary.losses.traits import Traits
 
 LONGEST_QUERY = 1000
-TRAITS = tuple(field.name for field in dataclasses.fields(Traits) if field.name != "kinks")
-FILTERS: dict[str, tuple[Any, ...]] = {
-    "task": ("regression", "classification"),
-    "prediction": get_args(Prediction),
-    "direction": get_args(Direction),
-    "aggregation": get_args(Aggregation),
-    "estimates": get_args(Estimand),
-    "kind": ("measure", "loss"),
-    **dict.fromkeys(("proper", "per_observation", *TRAITS), (True, False)),
-}
 
 
 class Entries(list[Entry]):
     """A list of entries that prints a line for each."""
+
+    notes: tuple[str, ...] = ()
+    """What the search corrected, ignored or left out, its advice, and where else to look."""
+    matches: tuple[Match, ...] = ()
+    """What the names in the search stand for, with their parameters and conversions."""
 
     @overload
     def __getitem__(self, index: SupportsIndex) -> Entry: ...
@@ -51,18 +49,28 @@ class Entries(list[Entry]):
             return Entries(super().__getitem__(index))
         return super().__getitem__(index)
 
+    def lines(self) -> list[str]:
+        """The entries as they print, without the notes."""
+        width, lines = max((len(entry.name) for entry in self), default=0) + 2, []
+        for entry in self:
+            lines += wrapped(entry.meaning, entry.name.ljust(width), " " * width) or [entry.name]
+            for match in (each for each in self.matches if each.name == entry.name):
+                lines += wrapped(_line(match), " " * (width + 2), " " * (width + 4))
+        return lines
+
     def __repr__(self) -> str:
-        width = max((len(entry.name) for entry in self), default=0) + 2
-        lines = [
-            line
-            for entry in self
-            for line in wrapped(entry.meaning, entry.name.ljust(width), " " * width) or [entry.name]
-        ]
-        return "\n".join(lines) or "[]"
+        notes = [line for note in self.notes for line in wrapped(note, rest="    ")]
+        return "\n\n".join("\n".join(part) for part in (self.lines(), notes) if part) or "[]"
 
     def _repr_html_(self) -> str:
         rows = [(entry.name, entry.task, entry.direction, entry.meaning) for entry in self]
-        return html_table(["name", "task", "direction", "meaning"], rows)
+        notes = [*map(_line, self.matches), *self.notes]
+        return html_table(["name", "task", "direction", "meaning"], rows, notes=notes)
+
+
+def _line(match: Match) -> str:
+    head = " ".join(filter(None, [match.source, match.call, match.relation]))
+    return f"{head}{'.' * bool(head)} {match.words}".strip()
 
 
 def info(name: str | Measure | Loss | type[Loss]) -> Entry:
@@ -84,7 +92,7 @@ def info(name: str | Measure | Loss | type[Loss]) -> Entry:
         raise InputError(f"info takes a name, a measure or a loss, not {name!r}.")
     first, *others = entries_named(name)
     if others:
-        lines = [f"  {line}" for line, _ in grouped(spelled(bare(name)), brief=True)]
+        lines = [f"  {line}" for line, _ in grouped(spelled(bare(unwrapped(name))), brief=True)]
         choices = " or ".join(entry.name for entry in (first, *others))
         raise InputError("\n".join([f"{name!r} is {choices}. Ask for one of those.", *lines]))
     return first
@@ -101,12 +109,22 @@ def _defined(measure: Measure) -> Definition:
 def entries_named(name: str) -> list[Entry]:
     """The entry of a name, or several where other libraries disagree on it."""
     _check_length(name)
+    name = unwrapped(name)
     if (definition := own_definition(name)) is not None:
         spec = name_of(definition) + "".join(name.partition("(")[1:])
         return [entry_of(definition, resolve(spec) if "(" in name else None)]
     if found := named_otherwise(name):
-        return [entry_of(each) for each in found]
+        return [entry_of(each, _with_arguments(name, each)) for each in found]
     raise unknown_name(name)
+
+
+def _with_arguments(foreign: str, definition: Definition) -> Measure | None:
+    """Our measure with the parameters that a foreign name's arguments give, if they give any."""
+    with contextlib.suppress(InputError):
+        rows = [row for row in meanings(foreign) if row.name == name_of(definition)]
+        if len(specs := {row.spec for row in rows if row.arguments}) == 1:
+            return resolve(specs.pop())
+    return None
 
 
 def own_definition(text: str) -> Definition | None:
@@ -133,58 +151,106 @@ def _squeezed(name: str) -> str:
 
 def unknown_name(name: str) -> InputError:
     _check_length(name)
+    found = _ranked(name, {})
     known = {normal(row.foreign): row.foreign for row in foreign_names()}
     known |= {normal(text): name_of(each) for each in definitions() for text in _names(each)}
     close = difflib.get_close_matches(normal(bare(name)), filter(None, known), 6, 0.7)
-    names = [known[each] for each in close] or [
-        entry.name for entry in _ranked(name, {}) if name.strip()
-    ]
+    names = [known[each] for each in close] or [entry.name for entry in found if name.strip()]
     advice = f"Did you mean {' or '.join([*dict.fromkeys(names)][:3])}?"
-    search = "Search by words with lossary.measures or `lossary search`."
-    return InputError(f"No measure is named {name!r}. {plain(advice) if names else search}")
+    if lacking := _lacking(name):
+        advice = " ".join(lacking)
+    elif not names:
+        advice = "Search by words with lossary.measures or `lossary search`."
+    return InputError(f"No measure is named {name!r}. {plain(advice)}")
+
+
+def _lacking(name: str) -> list[str]:
+    index = search_index(_all_entries())
+    keys = dict.fromkeys(each.key for each in read_query(name, index).mentions)
+    return [index["outside"][key] for key in keys if key in index["outside"]]
 
 
 def measures(*words: str, **filters: Any) -> Entries:
     """The entries that fit the words and all filters, best first; without either, every entry.
 
-    The filters are `task`, `prediction`, `direction`, `aggregation`, `estimates`, `kind`, and
-    True or False for `proper`, `per_observation` and each trait, such as `convex`.
+    The words may be names, a line of code or a problem. The filters are `task`, `prediction`,
+    `direction`, `aggregation`, `estimates`, `kind`, and True or False for `proper`,
+    `per_observation` and each trait, such as `convex`. A trait is True where it holds for all
+    parameters, False where it fails for any, and "some" where it depends on them.
 
     >>> import lossary as lo
     >>> sorted(entry.name for entry in lo.measures("robust", task="regression", convex=False))
     ['CauchyLoss', 'TukeyLoss']
+    >>> lo.measures("presicion").notes
+    ('Read "presicion" as "precision".',)
     """
     for word in words:
         if not isinstance(word, str):
             raise InputError(f'measures takes words, as in measures("robust"), not {word!r}.')
+    allowed = filter_values()
     for key, value in filters.items():
-        if key not in FILTERS:
-            raise InputError(f"There is no filter {key!r}. There are: {', '.join(FILTERS)}.")
-        if value is not None and not (isinstance(value, str | bool) and value in FILTERS[key]):
-            choices = ", ".join(map(repr, FILTERS[key]))
-            raise InputError(f"{key} must be one of {choices}, not {value!r}.")
+        if key not in allowed:
+            raise InputError(f"There is no filter {key!r}. There are: {', '.join(allowed)}.")
+        if value is not None and not (isinstance(value, str | bool) and value in allowed[key]):
+            choices = ", ".join(map(repr, allowed[key]))
+            raise InputError(Option(key), f" must be one of {choices}, not {value!r}.")
     query = " ".join(words)
     _check_length(query)
     return _ranked(query, {key: value for key, value in filters.items() if value is not None})
 
 
+def filter_values() -> dict[str, tuple[Any, ...]]:
+    """Each filter, with what it may be."""
+    entries = _all_entries()
+    return {
+        "task": tuple(dict.fromkeys(entry.task for entry in entries if entry.task)),
+        "prediction": tuple(dict.fromkeys(kind for each in entries for kind in predictions(each))),
+        "direction": get_args(Direction),
+        "aggregation": get_args(Aggregation),
+        "estimates": get_args(Estimand),
+        "kind": ("measure", "loss"),
+        **dict.fromkeys(("proper", "per_observation"), (True, False)),
+        **dict.fromkeys(TRAITS, (True, False, "some")),
+    }
+
+
+def _all_entries() -> tuple[Entry, ...]:
+    return tuple(map(entry_of, definitions()))
+
+
 def _ranked(query: str, filters: Mapping[str, Any]) -> Entries:
-    from lossary.catalog.lookup.relevance import by_relevance
-
-    entries = [entry_of(each) for each in definitions()]
+    entries, heard, advice = _all_entries(), Answer([], [], [], []), []
     if query.strip():
-        own = own_definition(query)
-        named = [name_of(each) for each in ([own] if own else []) + named_otherwise(query)]
-        entries = by_relevance(query, entries, first=named)
-    return Entries(
-        entry for entry in entries if all(_passes(entry, *each) for each in filters.items())
-    )
+        index, by_name = search_index(entries), {entry.name: entry for entry in entries}
+        heard = answer(query, index)
+        entries = tuple(by_name[name] for name in heard.names)
+        advice = [index["advice"][row] for row in heard.advice]
+    notes = heard.notes
+    found = Entries(each for each in entries if _passes(each, filters))
+    for trait in (key for key in TRAITS if filters.get(key) is True):
+        if some := [each.name for each in entries if _passes(each, {**filters, trait: "some"})]:
+            title = trait.replace("_", " ")
+            notes.append(f"Left out, as {title} only for some parameters: {', '.join(some)}.")
+    shown = {entry.name for entry in found}
+    notes += [
+        f"{row['problem']}: use {' or '.join(row['use'])}. {row['why']}"
+        for row in advice
+        if shown & set(row["use"])
+    ]
+    found.notes = tuple(notes)
+    found.matches = tuple(each for each in heard.matches if each.name in shown and _line(each))
+    return found
 
 
-def _passes(entry: Entry, key: str, value: object) -> bool:
-    if (key, value) == ("prediction", "score") and entry.loss and entry.loss.reads == "score":
-        return True
-    return bool(getattr(entry.traits if key in TRAITS else entry, key) == value)
+def _passes(entry: Entry, filters: Mapping[str, Any]) -> bool:
+    def passes(key: str, value: object) -> bool:
+        if key == "prediction":
+            return value in predictions(entry)
+        if key in entry.varying:
+            return value is not True
+        return bool(getattr(entry.traits if key in TRAITS else entry, key) == value)
+
+    return all(passes(*each) for each in filters.items())
 
 
 def _check_length(text: str) -> None:

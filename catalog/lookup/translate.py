@@ -10,19 +10,21 @@ from lossary.adapters.display.wrapping import wrapped
 from lossary.catalog.lookup.entry import is_built_in
 from lossary.catalog.lookup.search import named_otherwise, own_definition, unknown_name
 from lossary.catalog.measures.measure import REQUIRED, Measure
-from lossary.catalog.registry.elsewhere.foreign import ForeignName, grouped
-from lossary.catalog.registry.elsewhere.libraries import LIBRARIES, Library, find_library
+from lossary.catalog.registry.elsewhere.calls import unwrapped
+from lossary.catalog.registry.elsewhere.foreign import CLASS_READS, ForeignName, grouped
+from lossary.catalog.registry.elsewhere.libraries import Library, find_library, libraries
 from lossary.catalog.registry.elsewhere.table import (
     TWINS,
     foreign_names,
     meanings,
     our_names,
     reported,
+    unyielding,
 )
 from lossary.catalog.registry.names import Definition, name_of
 from lossary.catalog.registry.specs import resolve
 from lossary.losses.base import Loss
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Option
 from lossary.losses.stored import public
 
 
@@ -70,12 +72,16 @@ class Translation:
     @property
     def exact(self) -> bool:
         """Whether `spec` gives the same number as every match, weights aside."""
-        rows = reported([*self.matches])
+        rows = self._deciding()
         same = len({TWINS.get(row.spec, row.spec) for row in rows}) == 1 or bool(self._ours)
         return bool(rows) and same and all(row.exact for row in rows)
 
-    def _agreed(self, fact: str) -> Any:
+    def _deciding(self) -> list[ForeignName]:
         rows = reported([*self.matches])
+        return unyielding(rows) or rows
+
+    def _agreed(self, fact: str) -> Any:
+        rows = self._deciding()
         bent = (row.differs or row.plus or row.power != 1 or row.weights == "sum" for row in rows)
         if fact != "spec" and any(bent):
             raise InputError(f"No sign, factor and offset convert {self._asked!r}.\n{self}")
@@ -84,8 +90,9 @@ class Translation:
     def _only(self, fact: str, values: list[Any]) -> Any:
         if len(values) != 1:
             raise InputError(
-                f"{self._asked!r} has no single {fact}. Choose with library=, or read .matches."
-                f"\n{self}"
+                f"{self._asked!r} has no single {fact}. Choose with ",
+                Option("library"),
+                f", or read .matches.\n{self}",
             )
         return values[0]
 
@@ -99,11 +106,11 @@ class Translation:
 
     def _notes(self) -> list[str]:
         notes = []
-        for library in LIBRARIES.values():
+        for library in libraries().values():
             rows = [row for row in (*self.matches, *self.near) if row.library == library.title]
             sentences = [
                 library.note,
-                library.classes * any(row.reads != "values" for row in rows),
+                library.classes * any(row.reads in CLASS_READS for row in rows),
                 "Read from its source, not run." * (library.checked == "read"),
             ]
             if rows and any(sentences):
@@ -146,13 +153,15 @@ def translate(
     """
     if not isinstance(name, str | Measure | Loss):
         raise InputError(f"translate takes a name, a measure or a loss, not {name!r}.")
-    text = name.strip() if isinstance(name, str) else repr(name)
+    text = unwrapped(name) if isinstance(name, str) else repr(name)
     target = None if to is None else find_library(to)
     source = None if library is None else find_library(library)
     definition = own_definition(text)
     if not source and definition and (target or "(" in text or not isinstance(name, str)):
         return _from_ours(text, definition, target)
     rows = meanings(text, source)
+    if definition and not source:
+        rows = unyielding(rows)
     if not rows and definition and not source:
         return _from_ours(text, definition, None)
     if not rows:
@@ -181,8 +190,8 @@ def translate(
 
 def _containing(word: str, rows: list[ForeignName]) -> tuple[ForeignName, ...]:
     """Names such as count:poisson, in the libraries that lack the bare word."""
-    libraries = {row.library for row in rows}
-    others = (row for row in foreign_names() if row.library not in libraries)
+    having = {row.library for row in rows}
+    others = (row for row in foreign_names() if row.library not in having)
     return tuple(row for row in others if word.casefold() in re.split("[:-]", row.foreign))
 
 

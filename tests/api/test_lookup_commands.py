@@ -1,4 +1,4 @@
-"""`lossary info` and `lossary search`."""
+"""`lossary info`, `search` and `translate`."""
 
 import json
 import subprocess
@@ -83,6 +83,14 @@ def test_search(run):
     assert run("search", "qzxwv") == ""
 
 
+def test_search_shows_conversions_and_says_what_it_lacks(run, capsys):
+    assert "change its sign" in " ".join(run("search", "scoring='neg_log_loss'").split())
+    assert "sacreBLEU" in json.loads(run("search", "bleu", "--json"))["notes"][0]
+    assert main(["search", "bleu", "score"]) == 0
+    shown = capsys.readouterr()
+    assert (shown.out, "sacreBLEU" in shown.err) == ("", True)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -90,7 +98,7 @@ def test_search(run):
         (("info", "mae", "--to", "caffe"), "Choose from"),
         (("search", "--trait", "shiny"), "no trait 'shiny'"),
         (("search", "--trait", "convex", "--without", "convex"), "Drop one"),
-        (("search", "--task", "clustering"), "regression"),
+        (("search", "--task", "cooking"), "regression"),
     ],
 )
 def test_bad_input_exits_2(run, arguments, message):

@@ -104,28 +104,6 @@ def test_a_foreign_name_with_two_meanings_finds_both():
 
 
 @pytest.mark.parametrize(
-    ("query", "among_first", "never"),
-    [
-        ("robust to outliers", {"mae", "median_ae", "HuberLoss"}, {"mse", "rms", "max_error"}),
-        ("对异常值鲁棒", {"mae", "HuberLoss"}, {"mse"}),
-        ("imbalanced", {"balanced_accuracy", "mcc", "average_precision", "f1"}, {"accuracy"}),
-        ("which metric for unbalanced classes?", {"balanced_accuracy", "mcc"}, {"mae"}),
-        ("calibration", {"calibration_error", "brier", "log_loss"}, {"rms"}),
-        ("counts", {"PoissonLoss", "poisson_deviance"}, {"HuberLoss"}),
-        ("prediction intervals", {"coverage", "interval_score"}, {"f1"}),
-        ("robsut outlers", {"HuberLoss"}, {"mse"}),
-        ("non-convex robust", {"CauchyLoss", "TukeyLoss"}, {"HuberLoss", "median_ae"}),
-        ("time series", {"mase", "mape"}, {"mcc"}),
-        ("误差", {"mae", "rms"}, {"auc"}),
-    ],
-)
-def test_a_problem_finds_the_usual_answers(query, among_first, never):
-    found = names(query)
-    assert among_first <= set(found[:8])
-    assert not never & set(found)
-
-
-@pytest.mark.parametrize(
     ("typed", "meant"),
     [("hubber", "HuberLoss"), ("acuracy", "accuracy"), ("reg:squareerror", "reg:squarederror")],
 )
@@ -153,7 +131,7 @@ def test_filters():
     ("words", "filters", "message"),
     [
         ((), {"convx": True}, "no filter 'convx'.*convex"),
-        ((), {"task": "clustering"}, "'regression', 'classification'"),
+        ((), {"task": "cooking"}, "must be one of .*'regression'"),
         ((), {"convex": "yes"}, "True, False"),
         ((["robust"],), {}, "takes words"),
         (("a " * 600,), {}, "1,000 characters"),

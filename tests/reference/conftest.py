@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 MARKUP = '<script>window.ran=1</script><img src=x onerror="window.ran=1"> {{ 7*7 }} [a](b.md) *c*'
 PLUGIN = f"""
@@ -91,6 +91,7 @@ def browser():
     if chromium is None:
         give_up = pytest.fail if os.environ.get("LOSSARY_REQUIRE_BROWSER") == "1" else pytest.skip
         give_up("The browser tests need `chromium` on PATH.")
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
             executable_path=chromium, args=["--disable-background-networking"]

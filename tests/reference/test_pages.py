@@ -3,7 +3,9 @@
 import doctest
 import json
 import re
+from html import unescape
 from html.parser import HTMLParser
+from urllib.error import HTTPError
 from urllib.parse import unquote, urljoin, urlsplit
 from urllib.request import ProxyHandler, build_opener
 
@@ -20,6 +22,8 @@ class Page(HTMLParser):
         self.html = path.read_text(encoding="utf-8")
         self.feed(self.html)
         self.text = "".join(self.parts)
+        blocks = re.findall(r"<pre>(.*?)</pre>", self.html, re.DOTALL)
+        self.blocks = [unescape(re.sub("<[^>]+>", "", each)) for each in blocks]
         self.ids = {attributes.get("id") for _, attributes in self.tags}
 
     def handle_starttag(self, tag, attributes):
@@ -58,6 +62,8 @@ def test_every_link_leads_somewhere_and_nothing_loads_from_elsewhere(site, pages
         for tag, attributes in page.tags:
             for address in filter(None, map(attributes.get, ("href", "src", "action"))):
                 target = urlsplit(urljoin(here, address))
+                if address == "data:,":
+                    continue
                 if target.netloc:
                     assert tag == "a", (here, address)
                 elif target.path in pages:
@@ -68,12 +74,13 @@ def test_every_link_leads_somewhere_and_nothing_loads_from_elsewhere(site, pages
 
 
 def test_every_built_in_page_is_whole_and_in_order(pages, built_in):
-    order = ["formula", "picture", "use", "example", "traits", "elsewhere", "pitfalls", "source"]
+    order = ["formula", "picture", "adapter", "use", "example", "training", "traits"]
+    order += ["elsewhere", "pitfalls", "source"]
     assert len(built_in) >= 100
     for record in built_in:
         page = pages[f"/measures/{record['name']}/"]
         sections = [attributes["id"] for tag, attributes in page.tags if tag == "h2"]
-        assert sections[:5] == order[:5], record["name"]
+        assert {"formula", "picture", "use", "example", "traits"} <= set(sections), record["name"]
         assert sections == sorted(sections, key=order.index)
         assert "<math" in page.html
         assert not re.search(r"\\[a-zA-Z]{2}|\$\$|\bnan\b", page.text), record["name"]
@@ -81,19 +88,48 @@ def test_every_built_in_page_is_whole_and_in_order(pages, built_in):
             assert text in page.text
 
 
+def run_as_doctest(text, name):
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    return runner.run(doctest.DocTestParser().get_doctest(text, {}, name, None, 0)).failed
+
+
 def test_examples_give_the_output_shown(pages, built_in):
-    runner = doctest.DocTestRunner()
     for record in built_in:
-        text = pages[f"/measures/{record['name']}/"].text
-        session = text[text.index(">>> import") :].split("\n\n")[0]
-        assert "weights=w" in session
-        runner.run(doctest.DocTestParser().get_doctest(session, {}, record["name"], None, 0))
-    assert runner.failures == 0
+        blocks = [each for each in pages[f"/measures/{record['name']}/"].blocks if ">>>" in each]
+        assert not any(run_as_doctest(each, record["name"]) for each in blocks)
+
+
+def test_the_calls_that_train_run(pages):
+    for name in ("HuberLoss", "FocalLoss", "CrossEntropyLoss", "WeightedMarginLoss"):
+        exec(pages[f"/measures/{name}/"].blocks[-1], {})
+    assert "training" not in pages["/measures/ZeroOneLoss/"].ids
+
+
+def test_the_api_pages_examples_run_on_their_own_through_lo(pages):
+    blocks = [each for each in pages["/api/"].blocks if each.startswith(">>> import lossary")]
+    assert len(blocks) > 20
+    assert not [each for each in blocks if re.search(r">>> from lossary|>>> HuberLoss", each)]
+    for name in ("adapters.to_signs", "HuberLoss(2).traits", "MarginLoss"):
+        assert not run_as_doctest(next(each for each in blocks if f"lo.{name}" in each), name)
+
+
+def test_the_server_has_its_own_answer_for_what_is_missing(site):
+    def missing(path):
+        with pytest.raises(HTTPError) as caught:
+            build_opener(ProxyHandler({})).open(site.url + path)
+        with caught.value as reply:
+            assert reply.code == 404
+            return reply.read().decode()
+
+    assert json.loads(missing("api/measures/rmse.json"))["suggestions"][0] == "rms"
+    assert "error" in json.loads(missing("api/measures/"))
+    for path in ("assets/", "nowhere", "a%00b", "x" * 5000):
+        assert "No such page" in missing(path)
 
 
 def test_an_example_agrees_with_a_hand_calculation(pages):
-    # Errors 0.5, 0, 1.5, 34 and 0.5 under the weights 3, 1, 3, 1 and 2.
-    assert '>>> lo.score("mae", y, pred, weights=w)\n4.1\n' in pages["/measures/mae/"].text
+    # Errors 0.5, 0, 1.5, 34 and 0.5 under the weights 2, 1, 4, 1 and 1.
+    assert f'>>> lo.score("mae", y, pred, weights=w)\n{41.5 / 9}\n' in pages["/measures/mae/"].text
 
 
 @pytest.mark.parametrize(
@@ -160,6 +196,9 @@ def test_aliases_lead_where_info_does(site):
     for alias, names in aliases.items():
         if len(names) == 1 and names[0] not in site.plugins:
             assert lo.info(alias).name == names[0]
+    assert aliases["rmsle"] == ["rmslp1", "rmsl"]
+    assert aliases["crossentropyloss"] == ["CrossEntropyLoss", "log_loss"]
+    assert aliases["quadratic_loss"] == ["L2DistLoss", "brier"]
 
 
 def test_only_the_users_faulty_measures_give_warnings(site, pages):

@@ -2,7 +2,7 @@
 
 from lossary.catalog.registry.elsewhere.foreign import grouped
 from lossary.catalog.registry.elsewhere.table import TWINS, meanings, reported
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, warn
 
 
 def exact_spec(name: str) -> str | None:
@@ -18,7 +18,9 @@ def exact_spec(name: str) -> str | None:
     if not rows:
         return None
     specs = {TWINS.get(row.spec, row.spec) for row in rows}
-    if len(specs) == 1 and all(row.exact for row in rows):
+    if len(specs) == 1 and all(row._unconverted for row in rows):
+        if (row := rows[0]).warns_with in row.arguments:
+            warn(f'{row}. {row.note} Ask for "{row.spec}" to score without this warning.')
         return rows[0].spec
     lines = [" ".join([f"  {line}.", *row.remarks]) for line, row in grouped(rows)]
     ours = " or ".join(dict.fromkeys(f'"{row.spec}"' for row in rows))

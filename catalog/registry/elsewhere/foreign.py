@@ -16,20 +16,20 @@ WEIGHTS = {
     "by_rows_and_total": "Its weighted mean is Σwℓ/(n·Σw), where ours is Σwℓ/Σw.",
     "sum": "It is the sum Σwℓ, where ours is the mean.",
     "classes": "Its weights are per class, as our class_weights=.",
-    "exponential": "In version 1.3.2 it weights a row by exp(w), where ours uses w.",
+    "exponential": "It weights a row by exp(w), where ours uses w.",
 }
+CLASS_READS = ("labels", "probabilities", "probability_table", "scores", "score_table")
 READS = {
-    "values": "",
-    "labels": "",
-    "probabilities": "",
-    "probability_table": "",
-    "scores": "",
-    "score_table": "",
+    **dict.fromkeys(("values", *CLASS_READS), ""),
     "log_means": "It reads the logarithm of the predicted mean.",
     "logits": "It reads logits: give ours their softmax.",
     "log_probabilities": "It reads log-probabilities: give ours their exponential.",
 }
 TERMS = {"log_factorial": "+ mean(ln y!)", "minus_entropy": "− mean(entropy of y)"}
+_ADDED = {
+    "log_factorial": "add the mean of ln y!",
+    "minus_entropy": "subtract the mean entropy of the truth",
+}
 _CLASSES = {"any": "", "two": "for two classes", "more": "for more than two classes"}
 
 
@@ -61,18 +61,24 @@ class ForeignName:
     """A term that it adds and that depends on the truth alone: a key of `TERMS`."""
     differs: str = ""
     """Why no conversion gives its number, where none does."""
+    unless: str = ""
+    """The data on which the relation fails, completing "except where"."""
+    warns_with: str = ""
+    """An argument under which that is common and silent, so that scoring by this name warns."""
     parameters: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """Our parameter for each of theirs. "@" is the number after the name, as in XGBoost."""
+    """Our parameter, or option, for each of theirs. "@" is the number after the name."""
     defaults: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """Their defaults, as values of our parameters."""
     required: tuple[str, ...] = ()
     """The parameters that have no default there, and have not been given."""
     values: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Our word for each option that it spells otherwise; an empty one is our default."""
-    reads: str
+    notation: Literal["call", "colon"] = "call"
+    """How it is given arguments: ``name(a=1)``, or ``name:a=1`` as in CatBoost."""
+    reads: str = "values"
     """What its prediction is: a key of `READS`."""
     link: Literal["identity", "log", "logit", "softmax"] = "identity"
-    """For an objective, the scale of the raw scores that it trains."""
+    """The scale of the raw scores that it trains on."""
     classes: Literal["any", "two", "more"] = "any"
     """How many classes the relation holds for."""
     weights: str
@@ -91,8 +97,13 @@ class ForeignName:
     @property
     def exact(self) -> bool:
         """Whether `spec` gives the same number from the same input, weights aside."""
+        return self._unconverted and not self.unless
+
+    @property
+    def _unconverted(self) -> bool:
+        """Whether it is `exact` wherever the relation holds."""
         plain = (self.sign, self.factor, self.offset, self.power) == (1, 1, 0, 1)
-        caveats = self.options, self.plus, self.differs, self.required, READS[self.reads]
+        caveats = self.options, self.plus, self.differs, self.required, READS.get(self.reads, "")
         return plain and not any(caveats) and self.weights != "sum"
 
     @property
@@ -100,6 +111,8 @@ class ForeignName:
         """The name there, with its arguments."""
         if "@" in self.arguments:
             return f"{self.foreign}@{self.arguments['@']}"
+        if self.notation == "colon" and self.arguments:
+            return f"{self.foreign}:{';'.join(f'{k}={v}' for k, v in self.arguments.items())}"
         return call_text(self.foreign, self.arguments)
 
     @property
@@ -120,7 +133,27 @@ class ForeignName:
             f"with {self.options}" if self.options else "",
             _CLASSES[self.classes],
         ]
-        return " ".join(filter(None, parts))
+        return " ".join(filter(None, parts)) + (f", except where {self.unless}" * bool(self.unless))
+
+    @property
+    def conversion(self) -> str:
+        """The relation in words, where it is more than another name for our number."""
+        if self.differs:
+            return f"It is close to ours, but no conversion gives its number. {self.differs}"
+        steps = [
+            "square it" * (self.power != 1),
+            "multiply it by the total weight" * (self.weights == "sum"),
+            f"divide it by {self.divisor}" if self.divisor else "",
+            f"multiply it by {self.factor:g}" * (self.factor != 1 and not self.divisor),
+            "change its sign" * (self.sign < 0),
+            f"add {self.offset:g}" * bool(self.offset),
+            _ADDED.get(self.plus, ""),
+        ]
+        start = "For what it minimises" if self.kind == "objective" else "For its number"
+        todo = f"{start}, take ours and {', then '.join(filter(None, steps))}." * any(steps)
+        return " ".join(
+            filter(None, [todo, READS.get(self.reads, ""), self.note * bool(self.unless)])
+        )
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -128,7 +161,7 @@ class ForeignName:
         sentences = [
             self.differs,
             *map(self._parameter_remark, self.parameters),
-            READS[self.reads],
+            READS.get(self.reads, ""),
             WEIGHTS[self.weights],
             self.note,
         ]
@@ -152,9 +185,12 @@ class ForeignName:
                 f"The conversion of {self.library}'s {self.foreign} covers {known}. "
                 f"With its defaults it {self.relation.replace('=', 'is', 1)}."
             )
-        ours = split_call(self.spec)[2]
+        ours, options = split_call(self.spec)[2], self.options
         for theirs, value in arguments.items():
-            ours[self.parameters[theirs]] = self.values.get(str(value), value)
+            if options.startswith(option := f"{self.parameters[theirs]}="):
+                options = f"{option}{value!r}"
+            else:
+                ours[self.parameters[theirs]] = self.values.get(str(value), value)
         factor = self.factor
         if self.divisor in arguments:
             divisor = arguments[self.divisor]
@@ -165,6 +201,7 @@ class ForeignName:
             self,
             arguments=arguments,
             spec=call_text(self.name, {key: value for key, value in ours.items() if value != ""}),
+            options=options,
             factor=factor,
             required=tuple(theirs for theirs in self.required if theirs not in arguments),
         )
@@ -172,7 +209,7 @@ class ForeignName:
     def to_dict(self) -> dict[str, Any]:
         """The relation as plain data, fit for JSON."""
         facts = "library kind foreign name spec options sign factor offset power plus differs"
-        words = "exact reads link classes weights checked call relation"
+        words = "unless exact reads link classes weights checked call relation conversion"
         return {
             **{key: getattr(self, key) for key in f"{facts} {words}".split()},
             "parameters": [

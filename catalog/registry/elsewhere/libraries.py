@@ -1,15 +1,19 @@
 """The libraries whose names are translated, and what holds for all names of each."""
 
 from dataclasses import dataclass
-from typing import Literal
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
 
 from lossary.losses.errors import InputError
 
+HERE = Path(__file__).parent
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Library:
     title: str
-    checked: Literal["run", "read"]
+    checked: Literal["run", "read"] = "read"
     """Whether the tests run it, or its relations were read from its source."""
     source: str
     spellings: tuple[str, ...]
@@ -17,62 +21,42 @@ class Library:
     note: str = ""
     classes: str = ""
     """What to know of its measures for classification."""
+    yields: bool = True
+    """Whether a bare name means its measure only where no other library has that name.
+
+    So a library that is added cannot change what a name means in a program that works.
+    """
 
 
-LIBRARIES = {
-    "sklearn": Library(
-        "scikit-learn",
-        "run",
-        "https://github.com/scikit-learn/scikit-learn",
-        ("sklearn", "scikit-learn", "scikit_learn"),
-    ),
-    "lightgbm": Library(
-        "LightGBM", "run", "https://github.com/microsoft/LightGBM", ("lightgbm", "lgb", "lgbm")
-    ),
-    "xgboost": Library("XGBoost", "run", "https://github.com/dmlc/xgboost", ("xgboost", "xgb")),
-    "pytorch": Library(
-        "PyTorch",
-        "read",
-        "https://github.com/pytorch/pytorch",
-        ("pytorch", "torch", "nn", "f"),
-        "The prediction comes first, then the truth.",
-    ),
-    "keras": Library(
-        "Keras", "read", "https://github.com/keras-team/keras", ("keras", "tensorflow", "tf")
-    ),
-    "mlj": Library(
-        "MLJ",
-        "read",
-        "https://github.com/JuliaAI/StatisticalMeasures.jl",
-        ("mlj", "mlj.jl", "statisticalmeasures", "statisticalmeasures.jl"),
-        "The prediction comes first, then the truth.",
-        "The second level is the positive class.",
-    ),
-    "lossfunctions": Library(
-        "LossFunctions.jl",
-        "read",
-        "https://github.com/JuliaML/LossFunctions.jl",
-        ("lossfunctions", "lossfunctions.jl"),
-        "The prediction comes first, then the truth.",
-    ),
-    "yardstick": Library(
-        "yardstick",
-        "read",
-        "https://github.com/tidymodels/yardstick",
-        ("yardstick", "tidymodels"),
-        classes="The first level is the positive class, and with more than two classes a binary "
-        "metric becomes a macro average.",
-    ),
-}
+@cache
+def read_toml(path: Path) -> dict[str, Any]:
+    import tomllib
+
+    return tomllib.loads(path.read_text(encoding="utf-8"))
+
+
+def family_files() -> list[Path]:
+    return sorted(HERE.glob("families/*.toml"))
+
+
+@cache
+def libraries() -> dict[str, Library]:
+    """Those of libraries.toml, then those that only a family's file declares."""
+    found: dict[str, Library] = {}
+    for path in (HERE / "libraries.toml", *family_files()):
+        for key, facts in read_toml(path).get("libraries", {}).items():
+            spellings = dict.fromkeys([key, facts["title"].casefold(), *facts.get("spellings", ())])
+            found.setdefault(key, Library(**{**facts, "spellings": tuple(spellings)}))
+    return found
 
 
 def library_or_none(spelling: str) -> Library | None:
     word = spelling.strip().casefold()
-    return next((library for library in LIBRARIES.values() if word in library.spellings), None)
+    return next((library for library in libraries().values() if word in library.spellings), None)
 
 
 def find_library(spelling: object) -> Library:
     library = library_or_none(spelling) if isinstance(spelling, str) else None
     if library is None:
-        raise InputError(f"Unknown library {spelling!r}. Choose from {', '.join(LIBRARIES)}.")
+        raise InputError(f"Unknown library {spelling!r}. Choose from {', '.join(libraries())}.")
     return library

@@ -1,7 +1,7 @@
-"""All foreign names, read from the TOML files beside this one on first use.
+"""All foreign names, read on first use from the TOML files in tables/ and families/.
 
-A file is named for its library, and starts with the `ForeignName` fields that its rows share. A row
-gives `names`, which all mean the same, and the other fields; its `spec` holds their defaults.
+A file starts with the `ForeignName` fields that its rows share. A row gives `names`, which all mean
+the same, and the other fields; its `spec` holds their defaults, and `library` is a library's key.
 """
 
 import re
@@ -10,31 +10,48 @@ from pathlib import Path
 
 from lossary.catalog.registry.elsewhere.calls import split_call
 from lossary.catalog.registry.elsewhere.foreign import ForeignName
-from lossary.catalog.registry.elsewhere.libraries import LIBRARIES, Library, library_or_none
+from lossary.catalog.registry.elsewhere.libraries import (
+    HERE,
+    Library,
+    family_files,
+    find_library,
+    libraries,
+    library_or_none,
+    read_toml,
+)
 
 # Losses that give the same number as a measure, and so share its names elsewhere.
 TWINS = {"L1DistLoss": "mae", "L2DistLoss": "mse", "MisclassLoss": "misclassification_rate"}
 
 
 @cache
-def _table() -> tuple[ForeignName, ...]:
-    import tomllib
-
+def names_in(path: Path) -> tuple[ForeignName, ...]:
+    """The rows of one file."""
+    shared = {key: each for key, each in read_toml(path).items() if key not in ("row", "libraries")}
     names = []
-    for prefix, library in LIBRARIES.items():
-        for path in sorted(Path(__file__).parent.glob(f"{prefix}*.toml")):
-            shared = tomllib.loads(path.read_text(encoding="utf-8"))
-            shared.update(library=library.title, checked=library.checked)
-            for row in shared.pop("row"):
-                fields = {**shared, **row}
-                spellings = fields.pop("names")
-                fields.update({key: tuple(row[key]) for key in ("also", "required") if key in row})
-                if "parameters" in row:
-                    ours = split_call(row["spec"])[2]
-                    pairs = row["parameters"].items()
-                    fields["defaults"] = {theirs: ours[key] for theirs, key in pairs if key in ours}
-                names += [ForeignName(foreign=name, **fields) for name in spellings]
+    for row in read_toml(path).get("row", ()):
+        fields = {**shared, **row}
+        library, spellings = libraries()[fields["library"]], fields.pop("names")
+        fields.update({key: tuple(row[key]) for key in ("also", "required") if key in row})
+        fields.update(library=library.title)
+        fields.setdefault("checked", "read" if path in family_files() else library.checked)
+        if "parameters" in row:
+            ours = split_call(row["spec"])[2]
+            pairs = row["parameters"].items()
+            fields["defaults"] = {theirs: ours[key] for theirs, key in pairs if key in ours}
+        names += [ForeignName(foreign=name, **fields) for name in spellings]
     return tuple(names)
+
+
+def library_files() -> list[Path]:
+    return sorted(HERE.glob("tables/*.toml"))
+
+
+@cache
+def _table() -> tuple[ForeignName, ...]:
+    titles = [library.title for library in libraries().values()]
+    rows = (row for path in (*library_files(), *family_files()) for row in names_in(path))
+    return tuple(sorted(rows, key=lambda row: titles.index(row.library)))
 
 
 def _key(name: str) -> str:
@@ -59,26 +76,31 @@ def foreign_names(name: str | None = None) -> tuple[ForeignName, ...]:
     return (*own, *(row for row in _table() if same in row.also))
 
 
-def spelled(name: str) -> list[ForeignName]:
+def spelled(name: str, library: Library | None = None) -> list[ForeignName]:
     """The rows of one name in any letter case, perhaps after its module: ``torch.nn.MSELoss``."""
     *modules, last = re.split(r"\.|::", name.strip().casefold())
     rows = list(_by_name().get(_key(last), ()))
+    rows = [row for row in rows if not library or row.library == library.title]
     if not modules:
-        return rows
+        return unyielding(rows) or rows
     library = library_or_none(modules[0])
     rows = [row for row in rows if library and row.library == library.title]
     inside = [row for row in rows if row.where.endswith(f".{modules[-1]}")]
     return inside or rows
 
 
+def unyielding(rows: list[ForeignName]) -> list[ForeignName]:
+    return [row for row in rows if not find_library(row.library).yields]
+
+
 def bare(text: str) -> str:
     """A name without its arguments."""
-    return re.split(r"[(@]", text)[0].strip()
+    return re.split(r"[(@]|:(?=\w+=)", text)[0].strip()
 
 
 def meanings(text: str, library: Library | None = None) -> list[ForeignName]:
     """What a name, perhaps with their arguments, means in each library that has it."""
-    rows = [row for row in spelled(bare(text)) if not library or row.library == library.title]
+    rows = spelled(bare(text), library)
     if not rows:
         return []
     _, positional, named = split_call(text)

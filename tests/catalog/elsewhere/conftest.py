@@ -8,7 +8,7 @@ import pytest
 from scipy.special import entr, gammaln
 
 import lossary as lo
-from lossary.catalog.registry.elsewhere.table import foreign_names
+from lossary.catalog.registry.elsewhere.table import library_files, names_in
 
 ROWS = 60
 # For each of our parameters, a value that is nobody's default.
@@ -23,6 +23,7 @@ UNUSUAL = {
     "gamma": 1.5,
 }
 UNUSUAL |= {"average": "macro", "weighting": "quadratic", "multiclass": "ovr", "max_fpr": 0.3}
+UNUSUAL |= {"threshold": 0.7, "p": 1.3}
 TERMS = {
     "": np.zeros_like,
     "log_factorial": lambda y: gammaln(y + 1),
@@ -38,7 +39,7 @@ def pytest_generate_tests(metafunc):
     """`row` is each name of the marked kind: with its defaults, and with other arguments."""
     if mark := metafunc.definition.get_closest_marker("rows"):
         rows = []
-        for row in foreign_names():
+        for row in (row for path in library_files() for row in names_in(path)):
             if (row.library, row.kind) == mark.args:
                 unusual = {theirs: UNUSUAL[ours] for theirs, ours in row.parameters.items()}
                 rows += [] if row.required else [row]

@@ -2,10 +2,12 @@
 
 import inspect
 
+import catboost.utils
 import lightgbm
 import numpy as np
 import pytest
 import xgboost
+from scipy.special import logit
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
@@ -64,7 +66,7 @@ def test_every_scorer_but_those_for_clusters_and_several_labels_is_translated():
     known = {row.foreign for row in foreign_names() if row.kind == "scorer"}
     left = {name for name in metrics.get_scorer_names() if not name.endswith("_samples")} - known
     clustering = {name for name in left if hasattr(metrics.cluster, name)}
-    assert left == clustering
+    assert left <= clustering
 
 
 def lightgbm_metric(name, y, pred, w, arguments=()):
@@ -104,6 +106,17 @@ def test_xgboost_metric(row, case, converted):
     name, arguments = (row.call, {}) if "@" in row.arguments else (row.foreign, row.arguments)
     theirs = xgboost_metric(name, case.y, case.pred, case.w, arguments)
     check(row, theirs, converted(case.y, case.pred, case.w), 1e-5)
+
+
+@pytest.mark.rows("CatBoost", "metric")
+def test_catboost_metric(row, case, converted):
+    raw = {"identity": np.copy, "log": np.log, "logit": logit, "softmax": np.log}[row.link](
+        case.pred
+    )
+    if row.reads == "labels":
+        raw = np.eye(case.count)[case.pred] if case.count > 2 else 2.0 * case.pred - 1
+    [theirs] = catboost.utils.eval_metric(case.y, raw, row.call, weight=case.w, thread_count=1)
+    check(row, theirs, converted(case.y, case.pred, case.w), 1e-4)
 
 
 def test_a_probability_of_one_half_is_negative_in_the_boosters_and_positive_here():

@@ -11,15 +11,15 @@ from sklearn.metrics import f1_score
 import lossary as lo
 from lossary.catalog.registry.elsewhere.exact import exact_spec
 from lossary.catalog.registry.elsewhere.foreign import READS, TERMS, WEIGHTS
-from lossary.catalog.registry.elsewhere.libraries import LIBRARIES
-from lossary.catalog.registry.elsewhere.table import foreign_names
+from lossary.catalog.registry.elsewhere.libraries import libraries
+from lossary.catalog.registry.elsewhere.table import foreign_names, library_files, names_in
 
 RUN = {"scikit-learn", "LightGBM", "XGBoost"}
 
 
 def test_there_are_over_200_names_from_every_library():
     assert len({row.foreign.casefold() for row in foreign_names()}) >= 200
-    assert {row.library for row in foreign_names()} == {each.title for each in LIBRARIES.values()}
+    assert {row.library for row in foreign_names()} == {each.title for each in libraries().values()}
 
 
 def test_no_name_is_listed_twice():
@@ -28,7 +28,9 @@ def test_no_name_is_listed_twice():
 
 
 def test_only_the_kinds_that_the_tests_run_are_marked_as_run():
-    assert {(row.library, row.kind) for row in foreign_names() if row.checked == "run"} == {
+    rows = [row for path in library_files() for row in names_in(path)]
+    assert {(row.library, row.kind) for row in rows if row.checked == "run"} == {
+        ("CatBoost", "metric"),
         ("scikit-learn", "function"),
         ("scikit-learn", "scorer"),
         *((library, "objective") for library in RUN),
@@ -41,7 +43,9 @@ def test_every_row_names_a_measure_and_parameters_that_exist():
     for row in foreign_names():
         entry = lo.info(row.spec)
         assert entry.name == row.name
-        assert set(row.parameters.values()) <= set(entry.parameters), row
+        assert set(row.parameters.values()) <= {*entry.parameters, row.options.partition("=")[0]}, (
+            row
+        )
         assert set(row.required) <= set(row.parameters), row
         assert [lo.info(other).name for other in row.also] == [*row.also]
         assert (row.reads in READS, row.weights in WEIGHTS) == (True, True), row
@@ -147,7 +151,7 @@ def test_a_measure_that_a_library_lacks_says_so_and_shows_its_kin():
     ("name", "options", "message"),
     [
         ("SmothL1Loss", {}, "Did you mean SmoothL1Loss"),
-        ("mae", {"to": "catboost"}, "Choose from sklearn, lightgbm"),
+        ("mae", {"to": "caffe"}, "Choose from sklearn, lightgbm"),
         ("MSELoss", {"library": "keras"}, "a name in PyTorch, not Keras"),
         ("MSELoss(reduction='sum')", {}, "covers no arguments. With its defaults it is mse"),
         ("SmoothL1Loss(beta=0)", {}, "At beta=0 it is mae"),

@@ -3,8 +3,8 @@
 const parsed = new WeakMap();
 
 function dataOf(element, key) {
-  if (!parsed.has(element)) parsed.set(element, JSON.parse(element.dataset[key]));
-  return parsed.get(element);
+  if (!parsed.has(element)) parsed.set(element, {});
+  return (parsed.get(element)[key] ??= JSON.parse(element.dataset[key]));
 }
 
 const share = (value, [low, high]) => (value - low) / (high - low);
@@ -15,15 +15,44 @@ export function element(tag, className, text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }
 
+/** Show these sentences, as text or as elements, in the page's place for notes. */
+export function say(page, notes) {
+  const lines = notes.map((note) => {
+    const line = element("p", "");
+    line.append(note);
+    return line;
+  });
+  page.querySelector(".lo-notes").replaceChildren(...lines);
+}
+
+export const valuesOf = (slider) => slider.dataset.values.replaceAll("−", "-").split(" ");
+
+/** The slider's position for a value from the URL, and what to say if it has no such value. */
+export function frameFor(slider, text) {
+  const [values, wanted] = [valuesOf(slider).map(Number), text.trim() ? Number(text) : NaN];
+  if (!Number.isFinite(wanted)) return [Number(slider.value), `is not a number, so it is drawn at ${values[slider.value]}.`];
+  const gaps = values.map((value) => Math.abs(value - wanted));
+  const frame = gaps.indexOf(Math.min(...gaps));
+  return [frame, gaps[frame] ? `is drawn at ${values[frame]}, the nearest value that was computed.` : ""];
+}
+
+/** Of the parts that each position of a slider has, show those of one. */
+export function showAt(parent, frame) {
+  for (const part of parent.querySelectorAll("[data-at]")) part.hidden = Number(part.dataset.at) !== frame;
+}
+
 export function showFrame(path, frame) {
   const { xs, x, y } = dataOf(path.closest(".lo-chart"), "chart");
   path.dataset.frame = frame;
   const steps = heights(path).map((value, i, all) => {
     if (value === null) return "";
     const top = Math.max(-9000, Math.min(9000, 1000 - 1000 * share(value, y)));
-    return `${i && all[i - 1] !== null ? "L" : "M"}${1000 * share(xs[i], x)} ${top}`;
+    const joined = i && all[i - 1] !== null && !dataOf(path, "gaps")[frame].includes(i);
+    return `${joined ? "L" : "M"}${1000 * share(xs[i], x)} ${top}`;
   });
   path.setAttribute("d", steps.join(""));
+  const plot = path.closest(".lo-plot.reading");
+  plot?.dispatchEvent(new CustomEvent("read", { detail: Number(plot.dataset.x) }));
 }
 
 /** Call `moved` with the frame whenever a slider moves. */
@@ -70,15 +99,20 @@ export function attachReadout(figure) {
       cursor.append(dot);
     }
     plot.classList.add("reading");
+    plot.dataset.x = xs[at];
+  }
+
+  function showNearest(wanted) {
+    show(xs.reduce((best, value, i) => (Math.abs(value - wanted) < Math.abs(xs[best] - wanted) ? i : best), 0));
   }
 
   function point(event) {
     const box = plot.getBoundingClientRect();
-    const gap = (value) => Math.abs(share(value, x) - (event.clientX - box.left) / box.width);
-    show(xs.reduce((best, value, i) => (gap(value) < gap(xs[best]) ? i : best), 0));
+    showNearest(x[0] + ((x[1] - x[0]) * (event.clientX - box.left)) / box.width);
   }
 
   const hide = () => plot.classList.remove("reading");
+  plot.addEventListener("read", (event) => showNearest(event.detail));
   plot.addEventListener("pointermove", point);
   plot.addEventListener("pointerdown", point);
   plot.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && hide());

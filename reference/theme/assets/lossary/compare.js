@@ -1,85 +1,121 @@
-// The Compare page. Its state is the URL: ?losses=HuberLoss:2,L2DistLoss
-import { attachSlider, showFrame } from "./charts.js";
+// The Compare page. Its state is the URL: ?losses=HuberLoss:2,,L2DistLoss
+// A loss's place in that list is its colour, so one that was removed leaves its place empty.
+import { attachSlider, frameFor, say, showAt, showFrame, valuesOf } from "./charts.js";
 
 const COLOURS = 8;
+const MOST = 3 * COLOURS;
+
+const squeezed = (name) => name.toLowerCase().replace(/[\s_-]/g, "");
 
 export function startCompare(page) {
-  const sections = [...page.querySelectorAll("section")];
-  const asked = (new URLSearchParams(location.search).get("losses") ?? "").split(",");
-  const wanted = new Map(asked.map((each) => each.split(":")));
-  const families = sections.map((section) => family(section, wanted));
+  const groups = [...page.querySelectorAll("section")].map((section) => group(section, page));
+  const given = (new URLSearchParams(location.search).get("losses") ?? "").split(",");
+  const asked = given.slice(0, MOST).map((text) => [text.trim(), ...text.split(":")]);
+  const groupOf = (name) => groups.find((each) => each.nameOf(name));
+  const first = asked.map(([, name]) => groupOf(name)).find(Boolean) ?? groups[0];
+  const notes = given.length > MOST ? [`Only the first ${MOST} losses are drawn.`] : [];
 
-  function open(chosen) {
-    sections.forEach((section, i) => (section.hidden = i !== chosen));
-  }
+  asked.forEach(([text, name, value], place) => {
+    if (!text) return;
+    const home = groupOf(name);
+    if (!home) notes.push(`${text} is left out: it is not a loss that can be drawn here.`);
+    else if (home !== first) notes.push(`${text} is left out: it has another axis, under ${home.title}.`);
+    const remark = home?.add(home.nameOf(name), value, home === first ? place : undefined);
+    if (remark && home === first) notes.push(`${text} ${remark}`);
+  });
+  say(page, notes);
 
-  const first = Math.max(0, families.findIndex((each) => each.asked));
-  page.querySelectorAll("input[name=family]").forEach((tab, i) => {
-    tab.checked = i === first;
+  page.querySelectorAll("input[name=axis]").forEach((tab, i) => {
+    groups[i].fill();
+    groups[i].section.hidden = !(tab.checked = groups[i] === first);
     tab.addEventListener("change", () => {
-      open(i);
-      families[i].remember();
+      for (const each of groups) each.section.hidden = each !== groups[i];
+      groups[i].remember();
     });
   });
-  open(first);
 }
 
-function family(section, wanted) {
+/** One tab. Its rows and lines are patterns, copied each time that a loss is chosen. */
+function group(section, page) {
   const boxes = [...section.querySelectorAll(".lo-picks input")];
-  const rows = new Map([...section.querySelectorAll("tr[data-name]")].map((row) => [row.dataset.name, row]));
-  const paths = [...section.querySelectorAll("path[data-frames]")];
-  const pathsOf = (name) => paths.filter((path) => path.dataset.label === name);
-  const colours = new Map(); // of the chosen losses, in the order chosen
+  const body = section.querySelector("tbody");
+  const rows = [...body.rows];
+  const paths = [...section.querySelectorAll("path[data-frames]")].map((path) => [path, path.parentElement]);
+  const chosen = []; // by colour, with holes
+  for (const each of [...rows, ...paths.map(([path]) => path)]) each.remove();
 
-  function choose(name) {
-    const free = [...Array(colours.size + 1).keys()].find((i) => ![...colours.values()].includes(i));
-    colours.set(name, free);
+  function add(name, value, wanted) {
+    const place = wanted ?? [...chosen, null].findIndex((each) => !each);
+    const style = `c${place % COLOURS}${place < COLOURS ? "" : " dashed"}`;
+    const row = rows.find((each) => each.dataset.name === name).cloneNode(true);
+    const lines = paths.filter(([path]) => path.dataset.label === name).map(([path, svg]) => {
+      svg.prepend(path.cloneNode());
+      return svg.firstChild;
+    });
+    for (const each of [row, ...lines]) each.setAttribute("class", style);
+    const slider = row.querySelector("input");
+    chosen[place] = { name, row, lines, slider, style };
+    row.querySelector(".lo-remove").addEventListener("click", () => {
+      change(() => remove(place));
+      boxes.find((box) => box.value === name).focus();
+    });
+    if (!slider) return value === undefined ? "" : "is drawn without that number: it has no parameter.";
+    const move = (frame) => {
+      for (const line of lines) showFrame(line, frame);
+      for (const line of lines) line.dataset.label = `${name}(${valuesOf(slider)[frame]})`;
+      showAt(row, frame);
+    };
+    const [frame, remark] = value === undefined ? [Number(slider.value), ""] : frameFor(slider, value);
+    move((slider.value = frame));
+    attachSlider(slider, move);
+    slider.addEventListener("change", remember);
+    row.querySelector(".lo-again").addEventListener("click", () => {
+      const values = valuesOf(slider);
+      if (chosen.filter(Boolean).length < MOST) change(() => add(name, values[(Number(slider.value) + 2) % values.length]));
+    });
+    return remark;
+  }
+
+  function remove(place) {
+    for (const each of [chosen[place].row, ...chosen[place].lines]) each.remove();
+    delete chosen[place];
   }
 
   function paint() {
     for (const box of boxes) {
-      box.checked = colours.has(box.value);
-      const style = box.checked ? `c${colours.get(box.value) % COLOURS}` : "off";
-      box.parentElement.className = `lo-chip ${style}`;
-      for (const each of [rows.get(box.value), ...pathsOf(box.value)]) each.setAttribute("class", style);
+      const drawn = chosen.find((each) => each?.name === box.value);
+      box.checked = Boolean(drawn);
+      box.parentElement.className = `lo-chip ${drawn?.style ?? ""}`;
     }
-    for (const name of colours.keys()) rows.get(name).parentElement.append(rows.get(name));
+    chosen.filter(Boolean).forEach(({ row }, i) => body.rows[i] === row || body.insertBefore(row, body.rows[i] ?? null));
   }
 
   function remember() {
-    const specs = [...colours.keys()].map((name) => {
-      const slider = rows.get(name).querySelector("input");
-      const moved = slider && slider.value !== slider.defaultValue;
-      return moved ? `${name}:${values(slider)[slider.value]}` : name;
+    const specs = Array.from(chosen, (each) => {
+      const moved = each?.slider && each.slider.value !== each.slider.defaultValue;
+      return moved ? `${each.name}:${valuesOf(each.slider)[each.slider.value]}` : (each?.name ?? "");
     });
-    history.replaceState(null, "", `?losses=${specs.join(",")}`);
+    history.replaceState(null, "", `?losses=${specs.join(",").replace(/,+$/, "")}`);
+    say(page, []);
   }
 
-  for (const [name, row] of rows) {
-    const slider = row.querySelector("input");
-    if (!slider) continue;
-    const move = (frame) => {
-      pathsOf(name).forEach((path) => showFrame(path, frame));
-      for (const fact of row.querySelectorAll("[data-frame]")) fact.hidden = Number(fact.dataset.frame) !== frame;
-    };
-    const frame = values(slider).indexOf(wanted.get(name));
-    if (frame >= 0) move((slider.value = frame));
-    attachSlider(slider, move);
-    slider.addEventListener("change", remember);
+  function change(action) {
+    action();
+    paint();
+    remember();
   }
+
   for (const box of boxes) {
-    box.addEventListener("change", () => {
-      if (box.checked) choose(box.value);
-      else colours.delete(box.value);
-      paint();
-      remember();
-    });
+    box.addEventListener("change", () => change(() => {
+      if (box.checked) add(box.value);
+      else chosen.forEach(({ name }, place) => name === box.value && remove(place));
+    }));
   }
 
-  const asked = [...wanted.keys()].filter((name) => rows.has(name));
-  (asked.length ? asked : section.dataset.first.split(",").filter((name) => rows.has(name))).forEach(choose);
-  paint();
-  return { asked: asked.length > 0, remember };
+  const nameOf = (text) => rows.find((row) => text && row.dataset.names.split(" ").includes(squeezed(text)))?.dataset.name;
+  function fill() {
+    if (!chosen.length) section.dataset.first.split(",").filter(nameOf).forEach((name) => add(name));
+    paint();
+  }
+  return { section, title: section.querySelector("h2").textContent, nameOf, add, fill, remember };
 }
-
-const values = (slider) => slider.dataset.values.replaceAll("−", "-").split(" ");

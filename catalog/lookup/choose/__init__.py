@@ -1,0 +1,1 @@
+"""From a problem to a measure: the rows of the Choose page, as TOML files that `advice` reads."""

@@ -1,0 +1,161 @@
+"""Reading a search: its misspellings, and the names in it with their library and arguments.
+
+query.js is the same for the site, function by function.
+"""
+
+import re
+import unicodedata
+from typing import Any, NamedTuple
+
+from lossary.catalog.lookup.index import (
+    EVERYDAY,
+    FILLER,
+    PATTERNS,
+    TOKEN,
+    WORD,
+    Index,
+    squeezed,
+    stem,
+    with_synonyms,
+)
+
+_LONGEST_NAME = 12  # in tokens
+
+
+class Mention(NamedTuple):
+    """A name that a search has."""
+
+    key: str
+    typed: str
+    arguments: list[tuple[str, str]]
+    """Each keyword, or nothing for a position, with its value as typed."""
+    called: bool
+    """Whether the arguments are in its own brackets, and not elsewhere in the search."""
+    whole: bool
+    """Whether it is a whole identifier, and not a part of a longer one."""
+
+
+class Query(NamedTuple):
+    text: str
+    mentions: list[Mention]
+    library: str
+    code: bool
+    corrections: list[tuple[str, str]]
+
+
+def read_query(typed: str, index: Index) -> Query:
+    typed = " ".join(unicodedata.normalize("NFKC", typed).split())
+    query = _read(typed, index, [])
+    if query.code and query.mentions:  # The rest is the user's own variables.
+        return query
+    corrections: list[tuple[str, str]] = []
+    known, begun = set(index["known"]), bool(completions(typed, index))
+
+    def respell(match: re.Match[str]) -> str:
+        word = match[0].lower()
+        if begun or _is_known(word, known, index):
+            return match[0]
+        if meant := _correction(word, index):
+            corrections.append((word, meant))
+        return meant or PATTERNS["hump"].sub("_", match[0])
+
+    return _read(TOKEN.sub(respell, typed), index, corrections)
+
+
+def completions(typed: str, index: Index) -> list[str]:
+    """The entries with a name that starts as the search does, the shortest name first."""
+    start = squeezed(typed)
+    pairs = [*index["own"].items()]
+    pairs += [(key, rows[0]["name"]) for key, rows in index["foreign"].items()]
+    begun = (pair for pair in pairs if start and pair[0].startswith(start))
+    return [name for _, name in sorted(begun, key=lambda pair: (len(pair[0]), pair[0]))]
+
+
+def _read(typed: str, index: Index, corrections: list[tuple[str, str]]) -> Query:
+    text = typed.lower()
+    for pattern, replacement in index["rewrites"]:
+        text = re.sub(pattern, replacement, text, flags=re.ASCII)
+    library = _library(f"{text} {PATTERNS['hump'].sub(' ', typed).lower()}", index)
+    bare = PATTERNS["scaffold"].sub(lambda match: " " * len(match[0]), text)
+    mentions = _mentions(text, bare, library, index) or _mentions(text, text, library, index)
+    return Query(text, mentions, library, bool(PATTERNS["code"].search(typed.lower())), corrections)
+
+
+def _library(text: str, index: Index) -> str:
+    tokens = [*TOKEN.finditer(text)]
+    for place, token in enumerate(tokens):
+        dotted = text[token.end() : token.end() + 1] == "."
+        for key in ("".join(each[0] for each in tokens[place : place + 2]), token[0]):
+            if key in index["libraries"] and (dotted or not PATTERNS["prefix_only"].search(key)):
+                return str(index["libraries"][key])
+    return ""
+
+
+def _mentions(text: str, bare: str, library: str, index: Index) -> list[Mention]:
+    """From left to right, the longest run of tokens that spells a name."""
+    found, tokens, reached = [], [*TOKEN.finditer(bare)], 0
+    for first, token in enumerate(tokens):
+        for last in range(min(len(tokens), first + _LONGEST_NAME) - 1, first - 1, -1):
+            key = "".join(each[0] for each in tokens[first : last + 1])
+            start, end = token.start(), tokens[last].end()
+            call = PATTERNS["call"].search(text[end:])
+            if call and call[2] and _is_name(f"{key}atk", index):
+                key += "atk"
+            if start < reached or not _is_name(key, index):
+                continue
+            whole = "_" not in (text[start - 1 : start], text[end : end + 1])
+            marked = call or text[start - 1 : start] in ("'", '"', "=")
+            if key in EVERYDAY and not (whole and (marked or library or key == squeezed(text))):
+                continue
+            found.append(Mention(key, text[start:end], _arguments(text, call), bool(call), whole))
+            reached = end + (call.end() if call else 0)
+    return found
+
+
+def _is_name(key: str, index: Index) -> bool:
+    return any(key in index[table] for table in ("own", "foreign", "outside"))
+
+
+def _arguments(text: str, call: re.Match[str] | None) -> list[tuple[str, str]]:
+    if call and call[2]:
+        return [("@", call[2])]
+    pairs = PATTERNS["argument"].findall(call[1] if call else text.replace("(", " "))
+    return [
+        (key, value)
+        for key, value in pairs
+        if (not PATTERNS["data"].search(key) or PATTERNS["quoted"].search(value))
+        and (key or (call and PATTERNS["number"].search(value)))
+    ]
+
+
+def _is_known(word: str, known: set[str], index: Index) -> bool:
+    plain = word.isascii() and not word.isdigit() and word not in FILLER
+    synonym = WORD.findall(with_synonyms(word))
+    return not plain or _is_name(word, index) or stem(word) in known or synonym != [word]
+
+
+def _correction(word: str, index: Index) -> str:
+    """The known word that it is likely a misspelling of, or nothing."""
+    best, least = "", 3 if len(word) > 7 else 2 if len(word) > 3 else 0
+    for known in index["vocabulary"]:
+        if known[0] != word[0] or abs(len(known) - len(word)) >= least:
+            continue
+        # Most words of four letters are one letter from another.
+        if len(known) < 5 and sorted(known) != sorted(word):
+            continue
+        if (edits := _distance(word, known)) < least:
+            best, least = known, edits
+    return best
+
+
+def _distance(a: str, b: str) -> int:
+    """The fewest insertions, deletions, changes and swaps of letters that turn `a` into `b`."""
+    table: list[Any] = [range(len(b) + 1)]
+    for i in range(1, len(a) + 1):
+        table.append(row := [i])
+        for j in range(1, len(b) + 1):
+            above = table[i - 1]
+            row.append(min(row[j - 1] + 1, above[j] + 1, above[j - 1] + (a[i - 1] != b[j - 1])))
+            if i > 1 and j > 1 and a[i - 1] == b[j - 2] and a[i - 2] == b[j - 1]:
+                row[j] = min(row[j], table[i - 2][j - 2] + 1)
+    return int(table[-1][-1])

@@ -1,0 +1,167 @@
+"""Traits found by evaluating a measure, and the traits that depend on a parameter."""
+
+import contextlib
+import dataclasses
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lossary.catalog.measures.measure import Measure
+from lossary.catalog.registry.names import _builtin
+from lossary.catalog.score import per_observation
+from lossary.losses.base import Loss
+from lossary.losses.errors import InputError
+from lossary.losses.facts import Domain, Floats
+from lossary.losses.traits import Traits
+
+TRAITS = tuple(field.name for field in dataclasses.fields(Traits) if field.name != "kinks")
+_TRIED = (0, 1, 2, 3)  # as values of a measure's parameter
+_NOISE = 1e-6
+
+
+class Section(NamedTuple):
+    """One row's value as a function of one number, which moves its prediction."""
+
+    value: Callable[[Floats], Floats]
+    domain: Domain = Domain()
+    truth: float | None = None
+    """Where the residual is 0, if the number is the prediction of a number."""
+
+
+def traits_along(section: Section) -> dict[str, bool]:
+    """What holds on one section: limits by looking further out, smoothness by looking closer."""
+    coarse, fine = (_derivatives(section, _near(section, count)) for count in (250, 4000))
+    closer, further = (_derivatives(section, _far(section, reach)) for reach in (2, 5))
+    continuous, smooth, twice = (
+        _largest_step(b) < max(0.7 * _largest_step(a), _NOISE)
+        for a, b in zip(coarse, fine, strict=True)
+    )
+    bounded, bounded_slope = (
+        np.abs(b).max() < 1.2 * np.abs(a).max() + _NOISE
+        for a, b in zip(closer[:2], further[:2], strict=True)
+    )
+    convex = continuous and all(
+        (np.diff(slopes) > -_NOISE * (1 + np.abs(slopes[1:]))).all()
+        for slopes in (coarse[1], further[1])
+    )
+    strictly = convex and coarse[2].min() > _NOISE
+    found = {
+        "convex": convex,
+        "strictly_convex": strictly,
+        "strongly_convex": strictly and further[2].min() > max(closer[2].min() / 2, _NOISE),
+        "differentiable": continuous and smooth,
+        "twice_differentiable": continuous and smooth and twice,
+        "lipschitz": continuous and bounded_slope,
+        "locally_lipschitz": continuous,
+        "bounded": bounded,
+    }
+    if (y := section.truth) is not None and y > section.domain.low:
+        steps = np.linspace(0.05, 0.95, 10) * min(4, y - section.domain.low)
+        found["symmetric"] = np.allclose(section.value(y + steps), section.value(y - steps))
+    return {key: bool(holds) for key, holds in found.items()}
+
+
+def _near(section: Section, count: int) -> Floats:
+    low, high = max(section.domain.low, -5), min(section.domain.high, 7)
+    return low + (high - low) * np.linspace(0.03, 0.97, count)
+
+
+def _far(section: Section, reach: int) -> Floats:
+    """The near points, and others that come within 10^-reach of each end or go out to 10^reach."""
+    near, steps = _near(section, 250), 10 ** np.arange(0.25, reach + 0.1, 0.25)
+    outer = [
+        start + np.sign(end) * steps if math.isinf(end) else end + (start - end) / steps
+        for start, end in ((near[0], section.domain.low), (near[-1], section.domain.high))
+    ]
+    return np.concatenate([outer[0][::-1], near, outer[1]])
+
+
+def _derivatives(section: Section, xs: Floats) -> tuple[Floats, Floats, Floats]:
+    values = section.value(xs)
+    slopes = np.diff(values) / np.diff(xs)
+    return values, slopes, 2 * np.diff(slopes) / (xs[2:] - xs[:-2])
+
+
+def _largest_step(values: Floats) -> float:
+    """Over three intervals, since differencing spreads a jump over that many."""
+    return float(np.abs(values[3:] - values[:-3]).max())
+
+
+def _sections(measure: Measure) -> Iterator[Section]:
+    def along(y: Any, pred: Callable[[Floats], Any], **options: Any) -> Callable[[Floats], Floats]:
+        options["undefined"] = math.nan
+        return lambda xs: per_observation(measure, np.full(len(xs), y), pred(xs), **options)
+
+    def domain(stated: Any) -> Domain:
+        return (stated(**measure.params) if callable(stated) else stated) or Domain()
+
+    if measure.prediction == "label":
+        for y in (0, 1):
+            yield Section(along(y, lambda xs: (xs > 0).astype(int), classes=[0, 1]))
+    elif measure.prediction == "score" or measure._takes_scores:
+        rivals = along(
+            0, lambda xs: np.c_[xs, 0 * xs, 0 * xs + 1], classes=[0, 1, 2], prediction="score"
+        )
+        yield Section(rivals)
+    elif measure.prediction == "probability":
+        for y in (0, 1):
+            yield Section(along(y, np.copy, classes=[0, 1]), Domain(0, 1))
+    elif measure.prediction == "point":
+        truths = domain(measure._truth)
+        for truth in (1.0, 2.5, 0.0) if truths.low == 0 and not truths.open_low else (1.0, 2.5):
+            yield Section(along(truth, np.copy), domain(measure._predicted), truth)
+    elif measure.prediction in ("interval", "quantiles"):
+        spread = np.linspace(-1, 1, len(measure.params.get("levels", "lu")))
+        yield Section(along(1.0, lambda xs: xs[:, None] + spread))
+
+
+def measured_traits(measure: Measure) -> Traits:
+    """The traits of a measure's value for one row, as a function of that row's prediction."""
+    defined = (each for each in _sections(measure) if np.isfinite(each.value(_near(each, 9))).all())
+    found = [*map(traits_along, defined)]
+    if not found:
+        return Traits(bounded=all(map(math.isfinite, measure.about.range)) or None)
+    holds: dict[str, Any] = {key: all(each.get(key, True) for each in found) for key in found[0]}
+    return Traits(**holds)
+
+
+def range_at(loss: Loss) -> tuple[float, float]:
+    """A loss's range at its parameters, where its entry states the range at others."""
+    low = loss.about.range[0]
+    reach = np.r_[np.linspace(0, 12, 4801), np.geomspace(12, 1e6, 50)]
+    raw = np.r_[-reach, reach] if loss.reads != "probability" else np.linspace(0, 1, 101)
+    truths = (1, -1) if loss.reads == "score" else (1e-6, 1, 1e6) if loss.link == "log" else (1,)
+    with np.errstate(all="ignore"):
+        values = np.concatenate([loss.row_value(np.full_like(raw, y), raw) for y in truths])
+    low = -math.inf if np.nanmin(values) < low - _NOISE else low
+    return low, float(f"{np.nanmax(values):.6g}") if loss.traits.bounded else math.inf
+
+
+def varying_traits(item: Measure | Loss) -> tuple[str, ...]:
+    """The traits that hold for some values of its parameters and fail for others."""
+    seen = [*(_of_loss_variants(item) if isinstance(item, Loss) else _of_measure_variants(item))]
+    return tuple(key for key in TRAITS if {getattr(each, key) for each in seen} >= {True, False})
+
+
+def _of_loss_variants(loss: Loss) -> Iterator[Traits]:
+    yield loss.traits
+    changes: list[tuple[str, Any]] = []
+    if loss.slider:
+        changes += [(loss.slider[0], value) for value in loss.slider[1]]
+    for key in (key for key, value in loss.params.items() if isinstance(value, Loss)):
+        inner = (each for each in _builtin() if isinstance(each, type) and not each.about.example)
+        changes += [(key, each()) for each in inner]
+    for key, value in changes:
+        with contextlib.suppress(InputError):
+            yield type(loss)(**{**loss.params, key: value}).traits
+
+
+def _of_measure_variants(measure: Measure) -> Iterator[Traits]:
+    yield measured_traits(measure)
+    # A number without a default picks the member of a family, as Tweedie's power does.
+    for key in (key for key in measure._given if isinstance(measure.params[key], float)):
+        for value in _TRIED:
+            with contextlib.suppress(InputError):
+                yield measured_traits(measure._with(**{key: value}))

@@ -1,0 +1,1 @@
+"""The names of each library, as TOML files that `table` reads."""

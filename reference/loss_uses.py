@@ -1,0 +1,64 @@
+"""A loss at work: on labels and probabilities, and in each place where it trains."""
+
+import json
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lossary.adapters.margins import to_margins
+from lossary.catalog.score import per_observation
+from lossary.integrations.boosting.objective import Objective
+from lossary.losses.base import Loss
+from lossary.losses.errors import InputError
+from lossary.reference.charts import number
+from lossary.reference.examples import loss_code
+
+LABELS = ("churn", "stay")
+_PERCENTS = np.arange(1, 100)
+
+
+class Adapter(NamedTuple):
+    """Each step from a label and a probability to a margin loss, as the library takes it."""
+
+    steps: dict[str, dict[str, dict[str, list[str]]]]
+    """By link, label and step: the value at each probability from 0.01 to 0.99."""
+
+    def data(self) -> str:
+        return json.dumps(self.steps, separators=(",", ":"), ensure_ascii=False)
+
+
+def adapter_of(loss: Loss) -> Adapter:
+    def steps(link: Any, label: str) -> dict[str, list[str]]:
+        y, p = [label] * len(_PERCENTS), _PERCENTS / 100
+        options: dict[str, Any] = {"positive": LABELS[0], "classes": LABELS, "link": link}
+        columns = {
+            "score": to_margins([LABELS[0]] * len(p), p, **options),
+            "margin": to_margins(y, p, **options),
+            "loss": per_observation(loss, y, p, **options),
+        }
+        return {key: [number(round(x, 4)) for x in each.tolist()] for key, each in columns.items()}
+
+    links = ("linear", "logit")
+    return Adapter({link: {label: steps(link, label) for label in LABELS} for link in links})
+
+
+def training_code(loss: Loss) -> str | None:
+    """The call for each place that trains on a built-in loss; None if it has no slope to follow."""
+    try:
+        Objective(loss)
+    except InputError:
+        return None
+    classes = loss.reads != "point"
+    model, positive = ("Classifier", ', positive="churn"') if classes else ("Regressor", "")
+    return "\n".join(
+        [
+            "import lossary as lo",
+            f"from lightgbm import LGBM{model}",
+            f"from xgboost import XGB{model}",
+            "",
+            f"loss = {loss_code(loss)}",
+            f"lo.Booster(LGBM{model}(), loss=loss{positive})  # LightGBM, as an estimator",
+            f"lo.Booster(XGB{model}(), loss=loss{positive})  # XGBoost, as an estimator",
+            "lo.Objective(loss)  # for lightgbm.train and xgboost.train",
+        ]
+    )

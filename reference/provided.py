@@ -1,0 +1,32 @@
+"""The pictures, examples and symbols that the modules in families/ provide.
+
+A module may define `PICTURES`, `EXAMPLES` and `SYMBOLS`. Each maps the name of a measure, or that
+of a kind of prediction, to a function that draws it, to an `Example` or a function that picks one,
+and to what its formula's letters stand for. A measure's own name comes first.
+"""
+
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal
+
+from lossary.catalog.lookup.entry import Entry
+
+Table = Literal["PICTURES", "EXAMPLES", "SYMBOLS"]
+
+
+def provided(table: Table, entry: Entry) -> list[Any]:
+    """What there is for the entry by its name, then by its kind of prediction."""
+    return [
+        found[key]
+        for key in (entry.name, entry.prediction)
+        for found in _all(table)
+        if key in found
+    ]
+
+
+@cache
+def _all(table: Table) -> list[dict[str | None, Any]]:
+    paths = sorted(Path(__file__).parent.glob("families/[a-z]*.py"))
+    modules = (import_module(f"{__package__}.families.{path.stem}") for path in paths)
+    return [getattr(module, table, {}) for module in modules]

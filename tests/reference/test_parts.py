@@ -1,0 +1,48 @@
+"""The parts of the pages, made without building the site."""
+
+import re
+
+import pytest
+
+import lossary as lo
+from lossary.reference.manual import menu, typed_lines
+from lossary.reference.provided import provided
+from lossary.reference.sheet import sheet_of
+from lossary.reference.symbols import symbols
+
+
+@pytest.mark.parametrize("entry", lo.measures(), ids=lambda entry: entry.name)
+def test_an_entry_has_a_picture_and_an_example_in_which_the_weights_matter(entry):
+    shown = sheet_of(entry).shown
+    assert shown.charts
+    weighted, plain = re.findall(r">>> lo\.score.*\n(.*)", shown.example)[:2]
+    assert weighted != plain or entry.aggregation == "max"
+
+
+def test_every_letter_of_a_formula_is_explained():
+    for entry in (each for each in lo.measures() if provided("PICTURES", each)):
+        bare = re.sub(
+            r"\\(?:text|mathrm|operatorname|begin|end)\{[^}]*\}|\\[a-zA-Z]+", " ", entry.formula
+        )
+        letters = set(re.findall("[a-zA-Z]", bare)) - set("ijdex")  # indexes, and calculus
+        defined = set(re.findall(r"\b([a-zA-Z])(?:_\w|\(.*?\))* =", bare))
+        named = set(re.findall(r"\b[a-zA-Z]\b", symbols(entry).replace("ŷ", "y")))
+        assert letters <= named | defined, entry.name
+
+
+def test_the_menu_takes_pages_that_come_and_go():
+    listed = [{"Start": ["a.md", "gone.md"]}, {"Empty": ["gone.md"]}]
+    texts = {"a.md": "", "b.md": "# B\n<!-- menu: Start -->", "c.md": ""}
+    assert menu(listed, texts) == [{"Start": ["a.md", "b.md"]}, {"More": ["c.md"]}]
+
+
+@pytest.mark.parametrize(
+    ("shown", "typed"),
+    [
+        (">>> for i in x:\n...     f(i)\n1\n... out\n>>> g()", "for i in x:\n    f(i)\ng()"),
+        ("$ lossary score \\\n    a.csv\nmae 1\n$ ls", "lossary score \\\n    a.csv\nls"),
+        ("x = 1", ""),
+    ],
+)
+def test_what_was_typed_at_a_prompt(shown, typed):
+    assert typed_lines(shown) == typed
