@@ -157,11 +157,18 @@ def test_a_comparison_of_means_is_the_paired_t_test():
     assert (same.estimate, *limits(same), same.standard_error, same.p_value) == (0, 0, 0, 0, 1)
 
 
-@pytest.mark.parametrize(("hits", "rows"), [(0, 20), (1, 20), (7, 20), (20, 20), (300, 1000)])
+@pytest.mark.parametrize(("hits", "rows"), [(0, 20), (15, 40), (20, 20), (300, 1000)])
 def test_a_rate_gets_nearly_wilsons_interval(hits, rows):
     y, pred = np.arange(5000) < rows, np.arange(5000) < hits
     expected = stats.binomtest(hits, rows).proportion_ci(method="wilson")
     assert limits(analytic("recall", y, pred)) == pytest.approx(expected, abs=0.004)
+
+
+@pytest.mark.parametrize("hits", [1, 2, 3])
+def test_after_few_hits_the_lower_limit_is_the_one_sided_exact_one(hits):
+    found = analytic("recall", np.arange(5000) < 100, np.arange(5000) < hits)
+    exact = stats.binomtest(hits, 100, alternative="greater").proportion_ci()
+    assert found.low == pytest.approx(exact.low, rel=0.2)
 
 
 def test_without_a_true_positive_f1_still_has_room_above():
@@ -171,6 +178,16 @@ def test_without_a_true_positive_f1_still_has_room_above():
     assert limits(found["f1"]) == pytest.approx((0, 2 * jaccard / (1 + jaccard)), abs=1e-3)
     assert found["mcc"].high > 0.2
     assert found["balanced_accuracy"].high > 0.57
+
+
+def test_many_small_cells_need_no_correction():
+    rng = np.random.default_rng(0)
+    y = rng.integers(40, size=4000)
+    pred = np.where(rng.random(4000) < 0.8, y, rng.integers(40, size=4000))
+    found = analytic("balanced_accuracy", y, pred, weights=rng.lognormal(size=4000))
+    reach = 1.96 * found.standard_error
+    expected = found.estimate - reach, found.estimate + reach
+    assert limits(found) == pytest.approx(expected, abs=0.15 * reach)
 
 
 def test_a_perfect_auc_has_room_below_that_shrinks_with_the_rare_class():
@@ -231,7 +248,7 @@ def test_targets_vary_together():
 
 
 def test_blocks_and_threads_change_nothing():
-    y, p, weights = binary(600_000)
+    y, p, weights = binary(800_000)
     weights[::7] = 0
     found = []
     try:
@@ -255,7 +272,7 @@ class TestOwnMeasures:
             threads.add(threading.current_thread())
             return np.abs(y - p) ** 3
 
-        y, p, _ = binary(600_000)
+        y, p, _ = binary(800_000)
         found = analytic(lo.measure(cubed, per_row=per_row), y, p)
         assert per_row or threads == {threading.current_thread()}
         assert found.standard_error == pytest.approx(stats.sem(cubed(y, p)))

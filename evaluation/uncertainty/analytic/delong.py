@@ -43,7 +43,7 @@ def _two_sided(
     scores: Floats, positive: Array, weights: Floats | None, groups: Array | None
 ) -> tuple[Floats, Floats]:
     """Each row's influence on the area of its group, and that area."""
-    sides = bins_of([groups, positive.view(np.int8)])
+    sides = bins_of([groups, positive.astype(np.intp)])
     weights = np.ones(len(scores)) if weights is None else weights
     shares = weights / sides.of_rows(sides.add_up(weights))
     placed = _placements(scores, positive, shares, groups)
@@ -126,23 +126,25 @@ def _placements(scores: Floats, positive: Array, shares: Floats, groups: Array |
         by_group = np.argsort(groups[order], kind="stable")
         order, ranked = order[by_group], ranked[by_group]
         new_group = np.diff(groups[order], prepend=-1) != 0
-    signed = np.where(positive, shares, -shares).take(order)
+    signed = (shares * (2 * positive.view(np.int8) - 1)).take(order, mode="wrap")
     first = np.concatenate([[True], ranked[1:] != ranked[:-1]])
-    ties = _runs(first if new_group is None else first | new_group)
+    first = first if new_group is None else first | new_group
+    ties = None if first.all() else _runs(first)
     whole = None if new_group is None else _runs(new_group)
 
     def above(side: Floats) -> Floats:
         running = side.cumsum()
         if whole is not None:
             running -= np.repeat(np.concatenate([[0], running[whole[0][1:] - 1]]), whole[1])
-        if len(ties[0]) < len(side):
+        if ties is not None:
             ends = running[ties[0] + ties[1] - 1]
             running = np.repeat(ends - np.add.reduceat(side, ties[0]) / 2, ties[1])
         return running
 
     positives = np.maximum(signed, 0)
+    negatives = np.subtract(positives, signed, out=signed)
     placed = np.empty(len(order))
-    placed[order] = np.where(signed > 0, 1 - above(positives - signed), above(positives))
+    placed[order] = np.where(positives > 0, 1 - above(negatives), above(positives))
     return placed
 
 

@@ -14,7 +14,7 @@ from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Outcome, Tally
 from lossary.evaluation.uncertainty.analytic.coordinates import Table
 from lossary.evaluation.uncertainty.analytic.linearise import RocArea, Smooth, is_users, linearise
-from lossary.evaluation.uncertainty.analytic.sums import Sums, bins_of, pool, sums_of
+from lossary.evaluation.uncertainty.analytic.sums import Sums, bins_of, pool, sums_of, weight_sums
 from lossary.evaluation.uncertainty.cells import Cell
 from lossary.losses.facts import Floats
 from lossary.losses.threads import BLOCK, map_blocks, one_thread
@@ -70,7 +70,8 @@ class Linearisation:
         sides = [[each[key] for key in self.keys] for each in tallies]
         cells = list(estimates[self.keys[0]])
         weights = np.array([each.weight for each in sides[0]])
-        self.scale = float(weights.max())
+        self.scale = 1.0 if 1e-50 < weights.max() < 1e50 else float(weights.max())
+        """The unit of weight, so that squares neither overflow nor vanish."""
         self._codes = {key: at for at, key in enumerate(self.keys)}
         self.classes = [piece.reading.classes for piece in sides[0][0].pieces]
         self.terms: dict[Cell, list[Term]] = {cell: [] for cell in cells}
@@ -118,28 +119,27 @@ class Linearisation:
         }
 
         def add_up(block: slice) -> Totals | None:
-            ready = [[each.rows.take(block) for each in side.parts] for side in scorings]
-            lead = ready[0][0].ready(screen=False, keep_weightless=True)
+            given = [[each.rows.take(block) for each in side.parts] for side in scorings]
+            rows = [[each.ready(screen=False) for each in side] for side in given]
+            lead = rows[0][0]
             if not lead.total:
                 return None
             chosen: Array | slice = block
-            if lead.weights is not None and not lead.weights.min() > 0:
-                chosen = block.start + np.flatnonzero(lead.weights)
-            rows = [[each.ready(screen=False) for each in side] for side in ready]
+            if len(lead) < len(given[0][0]):
+                every = given[0][0].ready(screen=False, keep_weightless=True).all_weights()
+                chosen = block.start + np.flatnonzero(every)
             own, codes = bins.take(chosen), None if groups is None else groups[chosen]
-            count = len(rows[0][0])
-            influence = sums_of(own, count, self._columns(rows, codes), spread=clusters is None)
-            shares = rows[0][0].all_weights() / self.scale
-            squares = np.square(shares)
-            weights = {
-                at: sums_of(own.split(_classes(rows[0][at])), count, (shares, squares), False)
-                for at in by_class
-            }
-            cell_squares = {
-                at: np.bincount(each.flat_places(rows[0][at], codes), squares, each.point.size)
-                for at, each in tables.items()
-            }
-            return Totals(influence, weights, cell_squares)
+            columns = self._columns(rows, codes)
+            shares = lead.weights if self.scale == 1 else lead.all_weights() / self.scale
+            squares = np.square(shares) if tables and shares is not None else None
+            return Totals(
+                sums_of(own, len(lead), columns, spread=clusters is None),
+                {at: weight_sums(own, len(lead), _classes(rows[0][at]), shares) for at in by_class},
+                {
+                    at: np.bincount(each.flat_places(rows[0][at], codes), squares, each.point.size)
+                    for at, each in tables.items()
+                },
+            )
 
         def quietly(block: slice) -> Totals | None:
             with np.errstate(all="ignore"):
@@ -147,7 +147,9 @@ class Linearisation:
 
         linears = [term.linear for own in self.terms.values() for term in own]
         size = scorings[0].size
-        block = max(BLOCK, 8 * bins.keys.shape[1], *(each.point.size for each in tables.values()))
+        block = max(
+            2 * BLOCK, 8 * bins.keys.shape[1], *(each.point.size for each in tables.values())
+        )
         if any(isinstance(each, RocArea) for each in linears):
             block = size
         with one_thread() if any(is_users(each.measure) for each in linears) else nullcontext():

@@ -7,8 +7,10 @@ from lossary.evaluation.uncertainty.analytic.coordinates import Table
 from lossary.evaluation.uncertainty.analytic.linearise import Smooth
 from lossary.losses.facts import Floats
 
-_PRIOR_ROWS = 2
-"""How many rows of its own a cell needs for their weights to count as much as its class's."""
+_TRUSTED_ROWS = 15
+"""How many rows a cell needs for their weights to count as much as those of its class."""
+_TRUSTED_MISORDERED = 2
+"""How many rows must be misordered for their variance to count as much as the typical one."""
 _NEWTON_STEPS = 50
 
 
@@ -35,18 +37,25 @@ def roc_dispersion(own: Floats, share: Floats, typical: Floats) -> Floats:
     well lack the badly placed ones that make most of the variance.
     """
     misordered = share * (1 - share) / (3 * typical)
-    blend = (misordered * own + _PRIOR_ROWS * typical) / (misordered + _PRIOR_ROWS)
+    blend = (misordered * own + _TRUSTED_MISORDERED * typical) / (misordered + _TRUSTED_MISORDERED)
     return np.maximum(own, blend)
 
 
-def row_weight_of_cells(totals: Floats, squares: Floats, typical: Floats) -> Floats:
+def row_weight_of_cells(totals: Floats, squares: Floats, typical: Floats, parts: Floats) -> Floats:
     """The weight Σw²/Σw at which a cell of the table varies as a count of equal rows does.
 
     A cell of few rows may be light by chance, so it leans towards the `typical` one of its class.
+    That evens out where many cells have `parts` in the variance.
     """
     own = np.where(totals > 0, squares / totals, typical)
-    rows = totals / own
-    return own * np.maximum(typical / own, 1) ** (_PRIOR_ROWS / (rows + _PRIOR_ROWS))
+    cells = 1 / np.square(_shares(parts)).sum(axis=1, keepdims=True)
+    rows = totals / own * np.where(np.isfinite(cells), np.maximum(cells / 3, 1), 1)
+    return own * np.maximum(typical / own, 1) ** (1 / (1 + np.square(rows / _TRUSTED_ROWS)))
+
+
+def _shares(parts: Floats) -> Floats:
+    totals = parts.sum(axis=1, keepdims=True)
+    return parts / np.where(totals > 0, totals, 1)
 
 
 def score_shifts(totals: Floats, row_weights: Floats, slopes: Floats, quantiles: Floats) -> Floats:
@@ -56,10 +65,18 @@ def score_shifts(totals: Floats, row_weights: Floats, slopes: Floats, quantiles:
     The likeliest table with a larger value has the totals W·x/(x - a), where a is the slope times
     the row weight, and x makes Pearson's χ² the quantile squared. If an empty cell has a larger
     a than that x, then x stops there, and that cell takes the rest of χ².
+
+    χ² rejects a small mean too readily after one or two events. So a cell of n rows that is to
+    shrink first gives up 1/(n + 1) of a row, as a continuity correction that soon fades. Several
+    such cells share that by their part in the variance.
     """
     pulls = slopes * row_weights
     largest = np.abs(pulls).max(axis=1, keepdims=True)
     pulls = pulls / np.where(largest > 0, largest, 1)
+    rows = totals / row_weights
+    given_up = _shares(np.square(np.minimum(pulls, 0)) * rows) * totals
+    given_up /= np.maximum(rows * (rows + 1), 2)
+    totals = totals - given_up
     budget = np.square(quantiles)[:, np.newaxis]
     moving = (totals > 0) & (pulls != 0)
     parts = np.where(moving, pulls**2 * totals / row_weights / budget, 0)
@@ -80,7 +97,7 @@ def score_shifts(totals: Floats, row_weights: Floats, slopes: Floats, quantiles:
     groups, best = np.arange(len(x)), empty.argmax(axis=1)
     rest = np.where((x == floor) & (floor > 1e-100), np.maximum(1 - used, 0) * budget, 0)
     shifts[groups, best] += rest[:, 0] * row_weights[groups, best]
-    return shifts
+    return shifts - given_up
 
 
 class ScoreTest:
@@ -93,14 +110,13 @@ class ScoreTest:
         count = len(table.classes.labels)
         of_true, true_squares = (_by_column(x, true, count) for x in (self.totals, self.squares))
         overall = true_squares.sum(axis=1, keepdims=True) / of_true.sum(axis=1, keepdims=True)
-        typical = np.where(of_true > 0, true_squares / of_true, overall)[:, true]
-        self.row_weights = row_weight_of_cells(self.totals, self.squares, typical)
+        self.typical = np.where(of_true > 0, true_squares / of_true, overall)[:, true]
         empty = self.totals == 0
         if count > 2:  # a class that appeared would change what an average runs over
             carrying = of_true + _by_column(self.totals, predicted, count) > 0
             empty &= (of_true > 0)[:, true] & carrying[:, predicted]
         groups, places = empty.nonzero()
-        one_row = self.row_weights[groups, places]
+        one_row = self.typical[groups, places]
         self.slopes = smooth.slopes[0] * scale
         added = smooth.changes(0, groups, places, one_row * scale).T / one_row
         self.slopes[:, groups, places] = np.where(np.isfinite(added), added, 0)
@@ -110,12 +126,14 @@ class ScoreTest:
     ) -> tuple[Floats, Floats]:
         at = self.smooth.labels[label]
         slopes = np.nan_to_num(self.slopes[at])
-        independent = (np.square(slopes) * self.squares).sum(axis=1)
+        parts = np.square(slopes) * self.squares
+        independent = parts.sum(axis=1)
         # The design effect: how much more the value varies than with independent rows.
         effects = np.where(independent > 0, np.square(errors) / independent, 1)
         groups = np.flatnonzero((effects > 0) & np.isfinite(values))
         low, high = values.copy(), values.copy()
-        totals, weights = self.totals[groups], (self.row_weights * effects[:, np.newaxis])[groups]
+        weights = row_weight_of_cells(self.totals, self.squares, self.typical, parts)
+        totals, weights = self.totals[groups], (weights * effects[:, np.newaxis])[groups]
         for side, limit in ((-1, low), (1, high)):
             shifts = score_shifts(totals, weights, side * slopes[groups], quantiles[groups])
             points = self.table.point[groups] + shifts * self.scale

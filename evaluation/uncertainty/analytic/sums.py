@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
-from lossary.adapters.columns.weights import weighted_sum
+from lossary.adapters.columns.weights import total_weight, weighted_sum
 from lossary.losses.facts import Floats
 
 GROUP, STRATUM, CLUSTER = range(3)
@@ -32,7 +31,7 @@ class Bins(NamedTuple):
         size = 1 if column is None else int(column.max(initial=0)) + 1
         count, codes, used = self.keys.shape[1] * size, self.codes, None
         if column is not None and size > 1:
-            codes = column if codes is None else np.multiply(codes, size, dtype=np.int64) + column
+            codes = column if codes is None else np.multiply(codes, size, dtype=np.intp) + column
             if count > max(len(codes), _DENSE):
                 used, codes = np.unique(codes, return_inverse=True)
         used = np.arange(count) if used is None else used
@@ -41,17 +40,24 @@ class Bins(NamedTuple):
     def add_up(self, values: Array | None, rows: int = 0) -> Floats:
         """The sum of `values` in each bin, or with None the number of `rows` in it."""
         if self.codes is None:
-            return np.array([rows if values is None else values.sum()], np.float64)
+            return np.array([rows if values is None else total_weight(values)], np.float64)
         return np.bincount(self.codes, values, self.keys.shape[1]).astype(np.float64, copy=False)
 
     def of_rows(self, values: Floats) -> Floats:
         """For each row, its bin's value."""
-        return values if self.codes is None else values[self.codes]
+        return values if self.codes is None else values.take(self.codes, mode="wrap")
 
 
 def bins_of(columns: Sequence[Array | None]) -> Bins:
     """The combinations of these codes, where None stands for zeros. Some may have no row."""
-    return reduce(Bins.split, columns, Bins(np.zeros((0, 1), np.int64), None))
+    bins = Bins(np.zeros((0, 1), np.int64), None)
+    for column in columns:
+        before, bins = bins, bins.split(column)
+        if before.codes is not None and bins.codes is not None and bins.keys.shape[1] > _DENSE:
+            used = bins.add_up(None) > 0  # few are, where one column lies within another
+            if not used.all():
+                bins = Bins(bins.keys[:, used], (used.cumsum() - 1).take(bins.codes))
+    return bins
 
 
 class Sums(NamedTuple):
@@ -80,6 +86,27 @@ def sums_of(bins: Bins, rows: int, columns: Iterable[Floats], spread: bool) -> S
     return Sums(
         bins.keys[:, used], counts[used], *(np.array(x)[:, used] for x in (totals, squares))
     )
+
+
+def weight_sums(bins: Bins, rows: int, classes: Array | None, weights: Floats | None) -> Sums:
+    """The weights and their squares as two columns, with the class as one more key."""
+    split = bins.split(classes)
+    if bins.codes is not None or split.keys.shape[1] > 2:
+        weights = np.ones(rows) if weights is None else weights
+        return sums_of(split, rows, (weights, np.square(weights)), spread=False)
+    second = 0 if split.codes is None else np.count_nonzero(split.codes)
+    counts = np.array([rows - second, second], np.float64)
+    totals = np.array([counts, counts])
+    if weights is not None:  # dot products are several times faster than counting into bins
+        parts = [weights]
+        if split.codes is not None:
+            parts = [weights - (own := weights * split.codes), own]
+        totals[:, : len(parts)] = [
+            [total_weight(x) for x in parts],
+            [weighted_sum(x, x) for x in parts],
+        ]
+    used = np.flatnonzero(counts)
+    return Sums(split.keys[:, used], counts[used], totals[:, used], 0 * totals[:, used])
 
 
 def _deviations(bins: Bins, column: Floats, totals: Floats, counts: Floats) -> Floats:
