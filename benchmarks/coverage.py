@@ -107,7 +107,7 @@ def main_study(method: str) -> Iterator[Rate]:
 
 def rare_classes(method: str) -> Iterator[Rate]:
     """At a threshold of 0.5 few samples have a true positive, and at 0.1 most have a few."""
-    run = partial(coverage, "rare", method, draw=rare_risks, measures=RARE, rows=2000, trials=2000)
+    run = partial(coverage, "rare", method, draw=rare_risks, measures=RARE, rows=2000, trials=1000)
     for threshold in (0.5, 0.1):
         for weighted in (True, False):
             case = f"1% positive, threshold {threshold}" + ", no weights" * (not weighted)

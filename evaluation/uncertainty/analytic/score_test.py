@@ -54,8 +54,9 @@ def row_weight_of_cells(totals: Floats, squares: Floats, typical: Floats, parts:
 
 
 def _shares(parts: Floats) -> Floats:
-    totals = parts.sum(axis=1, keepdims=True)
-    return parts / np.where(totals > 0, totals, 1)
+    totals: Floats = parts.sum(axis=1, keepdims=True)
+    totals[totals == 0] = 1
+    return parts / totals
 
 
 def score_shifts(totals: Floats, row_weights: Floats, slopes: Floats, quantiles: Floats) -> Floats:
