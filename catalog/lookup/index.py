@@ -28,6 +28,8 @@ FILLER, GENERIC, BINDING, EVERYDAY = (
     for key in ("filler", "generic", "binding", "everyday")
 )
 
+_DROPPED = ("loss", "score", "coefficient", "index")
+
 Index = dict[str, Any]
 
 
@@ -55,12 +57,13 @@ def popularity(entry: Entry) -> int:
 def search_index(entries: tuple[Entry, ...]) -> Index:
     own, foreign = _own_names(entries), _foreign_names(entries)
     outside = _outside_names(own, foreign)
-    advice = [row for section in guide() for row in section.rows]
-    spellings = {name: each.title for each in libraries().values() for name in each.spellings}
-    weights = {entry.name: _weights(entry) for entry in entries}
     names = [name for entry in entries for name in (entry.name, *entry.aliases)]
     names += [row.foreign for row in foreign_names()]
     names += [name for _, same in _outside() for name in same]
+    _add_short_names(names, own, foreign, outside)
+    advice = [row for section in guide() for row in section.rows]
+    spellings = {name: each.title for each in libraries().values() for name in each.spellings}
+    weights = {entry.name: _weights(entry) for entry in entries}
     phrases = [*(tag for entry in entries for tag in entry.tags), *BINDING, *GENERIC, *spellings]
     phrases += [*LANGUAGE["synonyms"], *(phrase for row in advice for phrase in row.words)]
     strong = {word for text in (*names, *phrases) for word in _words(text)}
@@ -129,6 +132,7 @@ def _template(row: ForeignName) -> dict[str, Any]:
     return {
         **{key: getattr(row, key) for key in ("library", "kind", "foreign", "name", "options")},
         **{key: getattr(row, key) for key in ("required", "divisor", "notation", "conversion")},
+        "note": row.note * (row.note not in row.conversion),
         "yields": find_library(row.library).yields,
         "parameters": dict(row.parameters),
         "values": {theirs.lower(): ours for theirs, ours in row.values.items()},
@@ -137,25 +141,41 @@ def _template(row: ForeignName) -> dict[str, Any]:
     }
 
 
-def _outside() -> list[tuple[dict[str, Any], list[str]]]:
-    groups = read_toml(HERE / "outside.toml")["group"]
-    return [(group, names) for group in groups for names in group["measures"]]
+def _add_short_names(names: list[str], *tables: dict[str, Any]) -> None:
+    """A name of three words or more is known without a last word such as "loss" too."""
+    for name in names:
+        *start, last = WORD.findall(PATTERNS["hump"].sub(" ", name).lower()) or [""]
+        key, short = squeezed(name), "".join(start)
+        if len(start) > 1 and last in _DROPPED and not any(short in table for table in tables):
+            for table in (table for table in tables if key in table):
+                table[short] = table[key]
+
+
+def _outside() -> list[tuple[str, list[str]]]:
+    """What to say of each thing that is not one of our measures, with its names."""
+    file = read_toml(HERE / "outside.toml")
+    lacking = "lossary has no {}, which is for {subject}. Look in {where}."
+    return [
+        *(
+            (lacking.format(each[0], **group), each)
+            for group in file["group"]
+            for each in group["measures"]
+        ),
+        *((other["say"], other["names"]) for other in file["other"]),
+    ]
 
 
 def _outside_names(own: dict[str, str], foreign: dict[str, Any]) -> dict[str, str]:
     """What to say of each measure that we lack. One that we have gains these names in `own`."""
     found = {}
-    for group, names in _outside():
+    for sentence, names in _outside():
         keys = [*map(squeezed, names)]
         ours = next((own[key] for key in keys if key in own), None)
         for key in (key for key in keys if key not in own and key not in foreign):
             if ours:
                 own[key] = ours
             else:
-                found[key] = (
-                    f"lossary has no {names[0]}, which is for {group['subject']}. "
-                    f"Look in {group['where']}."
-                )
+                found[key] = sentence
     return found
 
 

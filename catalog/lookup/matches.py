@@ -100,7 +100,8 @@ def _sorted_out(mention: Mention, parameters: list[str]) -> tuple[dict[str, str]
         if name in parameters:
             given[name] = value
         elif mention.called:
-            others.append(f"@{value}" if key == "@" else f"{key}={value}".lstrip("="))
+            typed = _CONSTANTS.get(value, value)
+            others.append(f"@{typed}" if key == "@" else f"{key}={typed}".lstrip("="))
     return given, others
 
 
@@ -142,6 +143,6 @@ def _converted(row: _Row, mention: Mention) -> Match:
         call = f"{row['foreign']}@{given['@']}"
     elif given and row["notation"] == "colon":
         call = row["foreign"] + ":" + ";".join(f"{key}={value}" for key, value in given.items())
-    left = f"This does not cover {', '.join(others)}." if others else ""
+    left = f"This does not cover {', '.join(others)}. {row['note']}" if others else ""
     words = f"{row['conversion']} {left}".strip()
     return Match(row["name"], spec, f"{row['library']} {row['kind']}", call, relation, words)

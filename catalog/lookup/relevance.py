@@ -64,7 +64,7 @@ def _by_words(query: Query, index: Index) -> tuple[list[str], list[int], list[st
     text = with_synonyms(query.text)
     denied = PATTERNS["denial"].findall(text)
     typed = _once(WORD.findall(PATTERNS["denial"].sub(" ", text)))
-    said = [word for word in typed if word not in FILLER and (len(word) > 1 or word.isascii())]
+    said = [word for word in typed if word not in FILLER and len(word) > 1]
     words = [word for word in said if word not in GENERIC] or ([] if denied else said)
     advice = _advice({stem(word) for word in said}, index)
     scores, used = {}, {}

@@ -21,6 +21,8 @@ from lossary.catalog.registry import names as registry
 
 FILES = sorted(Path(__file__).parent.glob("queries/*.toml"))
 QUERIES = [pair for path in FILES for pair in tomllib.loads(path.read_text("utf-8")).items()]
+# Measures that share words with those that we lack.
+MISTAKEN = ("brier", "auc", "r2", "f1", "weighted_interval_score", "ranked_probability_score")
 
 
 def test_the_table_is_large_and_has_no_misspelt_field():
@@ -39,17 +41,11 @@ def test_search(query, wanted):
     assert wanted.get("says", "") in text
     if "lacks" in wanted and names:
         assert "lossary has no" not in text
-        assert lo.info(names[0]) not in released()
-        assert names[0] not in never
+        assert names[0] not in (*never, *MISTAKEN)
     else:
         assert wanted.get("lacks", "") in text
         assert not set(never) & set(names)
         assert bool(names) != ("lacks" in wanted or "nothing" in wanted)
-
-
-def released():
-    """Measures that a search for something else once led to."""
-    return [lo.info(name) for name in ("brier", "auc", "r2", "f1", "weighted_interval_score")]
 
 
 def test_a_lacking_measure_yields_to_one_of_ours_under_all_its_names(monkeypatch):

@@ -55,7 +55,7 @@ function sortedOut(mention, parameters) {
     let name = key || places.shift();
     if (name === "@" && !parameters.includes("@")) name = "k";
     if (parameters.includes(name)) given.set(name, value);
-    else if (mention.called) others.push(key === "@" ? `@${value}` : key ? `${key}=${value}` : value);
+    else if (mention.called) others.push((key === "@" ? key : key && `${key}=`) + (CONSTANTS.get(value) ?? value));
   }
   return [given, others];
 }
@@ -96,6 +96,6 @@ function converted(row, mention, index) {
   let call = callText(row.foreign, literals(given, index));
   if (given.has("@")) call = `${row.foreign}@${given.get("@")}`;
   else if (given.size && row.notation === "colon") call = `${row.foreign}:${[...given].map((pair) => pair.join("=")).join(";")}`;
-  const left = others.length ? `This does not cover ${others.join(", ")}.` : "";
+  const left = others.length ? `This does not cover ${others.join(", ")}. ${row.note}` : "";
   return match(row.name, spec, `${row.library} ${row.kind}`, call, relation, `${row.conversion} ${left}`.trim());
 }

@@ -33,7 +33,7 @@ function byWords(query, index) {
   const text = withSynonyms(query.text, index);
   const denied = [...text.matchAll(index.everywhere.denial)].map((each) => each[1]);
   const typed = once(wordsOf(text.replace(index.everywhere.denial, " "), index));
-  const said = typed.filter((word) => !filler.has(word) && (word.length > 1 || word < "\x7f"));
+  const said = typed.filter((word) => !filler.has(word) && word.length > 1);
   let words = said.filter((word) => !generic.has(word));
   if (!words.length && !denied.length) words = said;
   const advice = adviceFor(said.map((word) => stem(word, index)), index);
