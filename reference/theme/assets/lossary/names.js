@@ -39,7 +39,7 @@ function searched(typed, rows, index) {
   const holding = rows.filter(({ dataset }) => part && dataset.key.includes(part));
   const leading = (wanted) => theirs.filter(({ dataset }) => wanted.includes(dataset.ours));
   const ours = mentions.some(({ key }) => key in index.own) && !code;
-  const found = [...spelt, ...holding, ...(ours || !spelt.length ? leading(named) : [])];
+  const found = [...spelt, ...holding, ...(ours || !(spelt.length || holding.length) ? leading(named) : [])];
   const converted = matches.filter(({ source, call, words }) => source && (words || /[(@=]/.test(call)));
   const said = notes.filter((note) => !holding.length || mentions.length);
   return [found.length ? found : leading(names), [...said, ...converted.map(matchLine)]];
