@@ -5,17 +5,16 @@ from typing import Any, Self
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array, check_indexes, check_length
+from lossary.adapters.models.context import Context, read_fit_params
 from lossary.adapters.models.estimators import (
-    Context,
     Operation,
     check_kernel,
     check_model,
-    check_takes_weights,
-    fitted,
     model_name,
     model_rows,
 )
 from lossary.adapters.models.features import features, pandas_index, positions, row_count, take_rows
+from lossary.adapters.models.fitting import fitted
 from lossary.catalog.scoring.options import Options
 from lossary.evaluation.folds.target import for_model, read_weights
 from lossary.evaluation.results.evaluate import evaluate
@@ -55,15 +54,15 @@ class Machine:
         """`training_size_curve` on this model and data."""
         return training_size_curve(self.model, self.X, self.y, **options)
 
-    def fit(self, *, rows: Any = None, fit_weights: Any = None) -> Self:
-        """Train on `rows`, or on all. `fit_weights` has an entry for every row of the data."""
+    def fit(self, *, rows: Any = None, fit_weights: Any = None, fit_params: Any = None) -> Self:
+        """Train on `rows`, or on all. `fit_weights` and `fit_params` are as in `evaluate`."""
+        params, fit_weights = read_fit_params(fit_params, fit_weights, self.X, self.y)
         check_indexes(X=self.X, y=self.y, fit_weights=fit_weights)
         weights = read_weights(fit_weights, self._size, "fit_weights", Options())
-        if weights is not None:
-            check_takes_weights(self.model)
+        context = Context(fit_weights=weights, fit_params=params)
         train = self._positions(rows)
         X, y = self._features(train, train), take_rows(for_model(self.y, None), train)
-        self.model_ = fitted(self.model, X, y, Context(fit_weights=weights).take(train))
+        self.model_ = fitted(self.model, X, y, context.take(train))
         self._train = train
         return self
 

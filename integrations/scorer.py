@@ -1,15 +1,17 @@
 """Any measure as a scikit-learn scorer."""
 
+import math
 from typing import Any, Self
 
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from lossary.adapters.columns.arrays import check_indexes
 from lossary.adapters.columns.classes import Classes, find_classes, format_labels
-from lossary.adapters.columns.labels import plain_label
-from lossary.adapters.models.estimators import Operation, model_kind, predicted
-from lossary.catalog.score import Measures, as_asked
-from lossary.catalog.scoring.options import split_options
+from lossary.adapters.columns.labels import encode, plain_label
+from lossary.adapters.models.estimators import Operation, model_kind
+from lossary.adapters.models.outputs import detects_outliers, predicted, warn_of_common_outliers
+from lossary.catalog.score import Measures, as_asked, score
+from lossary.catalog.scoring.options import PUBLIC, split_options
 from lossary.evaluation.folds.response_methods import choose_responses
 from lossary.evaluation.folds.target import read_labels, target_names
 from lossary.integrations.criterion import Criterion, make_criteria
@@ -72,9 +74,36 @@ class Scorer:
             warn(
                 f"The model was trained without {format_labels(unknown)}, which gets probability 0."
             )
-        return find_classes(
+        classes = find_classes(
             labels, known, classes=options.classes, positive=options.positive, columns=0
         )
+        if detects_outliers(estimator):
+            warn_of_common_outliers(labels, classes)
+        return classes
+
+    # TunedThresholdClassifierCV reads the next three, to score the labels at each threshold.
+    @property
+    def _sign(self) -> int:
+        return 1 if self._criterion.maximize else -1
+
+    @property
+    def _kwargs(self) -> dict[str, Any]:
+        positive = self._criterion.options.positive
+        return {} if positive is None else {"pos_label": positive}
+
+    def _score_func(
+        self, y_true: Any, y_pred: Any, *, sample_weight: Any = None, pos_label: Any = None
+    ) -> float:
+        key, measure, options = self._criterion
+        if measure.prediction != "label" or options.threshold is not None:
+            raise InputError(
+                f"To tune a threshold, {key} must be a measure of labels, without threshold=."
+            )
+        if options.undefined is None and len(encode(y_pred, "y_pred").seen()) == 1:
+            # At the ends of the range many measures have no value, and NaN would count as best.
+            options = options._replace(undefined=-self._sign * math.inf)
+        given = {name: getattr(options, name) for name in PUBLIC}
+        return float(score(measure, y_true, y_pred, weights=sample_weight, **given))
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
         """Take the weights that are routed under another name, or with False take none."""

@@ -2,36 +2,66 @@
 
 import difflib
 import inspect
+import re
 from collections.abc import Mapping
+from numbers import Integral, Real
 from typing import Any
 
 from lossary.adapters.columns.classes import format_labels
+from lossary.adapters.models.copies import unfitted_copy
+from lossary.adapters.models.nesting import descends_from
 from lossary.losses.errors import InputError
+
+_BOOSTERS = ("LGBMModel", "XGBModel", "CatBoost")
+_BOOSTERS_FLOATS = re.compile(
+    "fraction|sample(?!s|_for|_freq|_cnt|_per)|(?:^|_)rate|lambda(?!rank)|alpha|^eta$|rsm|l[12]|"
+    "_reg$|gain|hessian|smooth|penalty|strength|temperature|weight|power|slope|delta|skip_drop"
+)
+"""The boosting libraries' parameters that take fractions. Many declare no type and no default."""
 
 
 def _parameters(model: Any) -> dict[str, Any]:
-    if hasattr(model, "get_params"):
-        return dict(model.get_params())
-    return {name: each for name, each in getattr(model, "__dict__", {}).items() if name[0] != "_"}
+    if not hasattr(model, "get_params"):
+        return {k: each for k, each in getattr(model, "__dict__", {}).items() if k[0] != "_"}
+    known = dict(model.get_params())
+    for prefix, each in [("", model), *((f"{name}__", each) for name, each in known.items())]:
+        if descends_from(each, "CatBoost"):  # It lists only the parameters that were set.
+            for name in inspect.signature(type(each)).parameters:
+                known.setdefault(prefix + name, None)
+    return known
 
 
 def holds_floats(model: Any, name: str) -> bool:
-    """Whether the parameter's value in this model, or its default, is a float."""
+    """Whether the parameter takes fractions, by its value, its default or its declared type."""
     known = _parameters(model)
     path, _, leaf = name.rpartition("__")
-    declared = inspect.signature(type(known.get(path, model)).__init__).parameters.get(leaf)
-    return isinstance(known.get(name), float) or isinstance(declared and declared.default, float)
+    owner = known.get(path, model)
+    declared = inspect.signature(type(owner).__init__).parameters.get(leaf)
+    if isinstance(known.get(name), float) or isinstance(declared and declared.default, float):
+        return True
+    if descends_from(owner, *_BOOSTERS) and _BOOSTERS_FLOATS.search(leaf):
+        return True
+    constraints = getattr(owner, "_parameter_constraints", {}).get(leaf, ())
+    if types := {getattr(each, "type", None) for each in constraints} & {Real, Integral}:
+        return types == {Real}
+    signatures = (
+        inspect.signature(vars(c)["__init__"])
+        for c in type(owner).__mro__[:-1]
+        if "__init__" in vars(c)
+    )
+    annotation = next(
+        (str(s.parameters[leaf].annotation) for s in signatures if leaf in s.parameters), ""
+    )
+    return set(re.findall(r"\b(?:int|float)\b", annotation)) == {"float"}
 
 
 def with_parameters(model: Any, parameters: Mapping[str, Any]) -> Any:
     """An unfitted copy with these values. A step is replaced before its own parameters are set."""
-    from sklearn.base import clone
-
-    copy = clone(model, safe=False)
+    copy = unfitted_copy(model)
     for name in sorted(parameters, key=lambda name: name.count("__")):
         if name not in (known := _parameters(copy)):
             raise _unknown(copy, name, list(known))
-        value = clone(parameters[name], safe=False)
+        value = unfitted_copy(parameters[name])
         if hasattr(copy, "set_params"):
             copy.set_params(**{name: value})
         else:

@@ -17,12 +17,17 @@ import numpy as np
 
 from lossary.adapters.cluster import shipped
 from lossary.adapters.columns.arrays import Array, check_length
-from lossary.adapters.columns.classes import Classes, format_labels
+from lossary.adapters.columns.classes import Classes
 from lossary.adapters.display.tables import progress
-from lossary.adapters.models.estimators import Context, Operation, fitted, model_rows, predicted
+from lossary.adapters.models.context import Context
+from lossary.adapters.models.estimators import Operation, model_rows
 from lossary.adapters.models.features import take_rows
+from lossary.adapters.models.fitting import fitted
+from lossary.adapters.models.nesting import layers, takes_context
+from lossary.adapters.models.outputs import predicted
 from lossary.catalog.scoring.tally import Outcome
 from lossary.evaluation.folds.fold_scorer import FoldScorer, Parameters, Predictions
+from lossary.evaluation.folds.preflight import check_models, untrained_classes
 from lossary.evaluation.folds.setup import Setup
 from lossary.evaluation.resampling.sample import Fold
 from lossary.losses.errors import InputError, LossaryWarning, Message, warn
@@ -51,6 +56,8 @@ class FoldResult(NamedTuple):
     """The same fit scored on its training rows, for a job with `score_train`."""
     fit_time: float = math.nan
     """In seconds."""
+    notes: tuple[str, ...] = ()
+    """What the fitted model says of itself, such as the measure that it was tuned on."""
 
 
 class _Task(NamedTuple):
@@ -68,6 +75,7 @@ class _Output(NamedTuple):
     predictions: list[Predictions]
     model: Any = None
     fit_time: float = math.nan
+    notes: tuple[str, ...] = ()
     warnings: Sequence[tuple[str, type[Warning]]] = ()
     scores: FoldResult | None = None
 
@@ -101,6 +109,7 @@ def run(
     With `scores_only` the workers score, and send back neither predictions nor rows, so that
     results which wait their turn take no room.
     """
+    check_models(setup, [job.model for job in jobs])
     with closing(_results([(setup, jobs)], n_jobs, keep_models, scores_only, description)) as made:
         for result in made:
             if isinstance(result, InputError):
@@ -116,8 +125,17 @@ def run_together(
     description: str = "Evaluating",
 ) -> list[list[FoldResult] | InputError]:
     """For each set-up its jobs' results, or the first of their errors. All share one pool."""
-    results = iter(list(_results(work, n_jobs, keep_models, False, description)))
-    by_setup: list[list[Any]] = [list(islice(results, len(jobs))) for _, jobs in work]
+    refused: dict[int, list[InputError]] = {}
+    for at, (setup, jobs) in enumerate(work):
+        try:
+            check_models(setup, [job.model for job in jobs])
+        except InputError as error:
+            refused[at] = [error]
+    sound = [each for at, each in enumerate(work) if at not in refused]
+    results = iter(list(_results(sound, n_jobs, keep_models, False, description)))
+    by_setup: list[list[Any]] = [
+        refused.get(at) or list(islice(results, len(jobs))) for at, (_, jobs) in enumerate(work)
+    ]
     return [next((e for e in each if isinstance(e, InputError)), each) for each in by_setup]
 
 
@@ -150,8 +168,9 @@ def _results(
     outputs = Parallel(n_jobs=n_jobs, return_as="generator" if streams else "list")(calls())
     scorers = [(setup.fold_scorer, job) for setup, jobs in work for job in jobs]
     raised: dict[tuple[str, type[Warning]], None] = {}
+    arriving = progress(outputs, total=len(scorers), description=description)
     try:
-        for at, output in enumerate(progress(outputs, total=len(scorers), description=description)):
+        for at, output in enumerate(arriving):
             try:
                 if isinstance(output, _Failure):
                     raise InputError(output.message) from output.cause
@@ -163,7 +182,9 @@ def _results(
         if streams:
             with warnings.catch_warnings(action="ignore"):  # joblib remarks on cancelled jobs
                 outputs.close()
-    raised |= {(text, LossaryWarning): None for each in work if (text := _untrained_classes(*each))}
+    for setup, jobs in work:
+        if text := untrained_classes(setup, [job.fold for job in jobs]):
+            raised[text, LossaryWarning] = None
     for message, category in raised:
         warn(message, category)
 
@@ -226,7 +247,9 @@ def _fit_and_predict(job: Job, task: _Task, X: Any, y: Any, context: Context) ->
         {operation: output(operation, rows) for operation in task.operations}
         for rows in [job.fold.test, train][: 1 + job.score_train]
     ]
-    return _Output(predictions, model if task.keep_models else None, fit_time)
+    notes = (getattr(each, "_note", "") for each in layers(model) if takes_context(each))
+    kept = model if task.keep_models else None
+    return _Output(predictions, kept, fit_time, tuple(filter(None, notes)))
 
 
 def _portable(error: BaseException) -> BaseException:
@@ -259,32 +282,9 @@ def _scored(fold_scorer: FoldScorer, job: Job, output: _Output) -> FoldResult:
     with _blamed(job, "scoring"):
         parameters = fold_scorer.parameters(lambda: fold.train)
         tested = result(fold, output.predictions[0])
-        tested = tested._replace(model=output.model, fit_time=output.fit_time)
+        tested = tested._replace(model=output.model, fit_time=output.fit_time, notes=output.notes)
         if not job.score_train:
             return tested
         return tested._replace(
             on_train=result(fold._replace(test=fold.train), output.predictions[1])
         )
-
-
-def _untrained_classes(setup: Setup, jobs: Sequence[Job]) -> str:
-    """A warning if some training fold lacks a class."""
-    if (labels := setup.fold_scorer.target.labels) is None:
-        return ""
-    count = len(labels.values)
-    occurring = np.bincount(labels.codes[labels.codes >= 0], minlength=count) > 0
-    folds = {id(job.fold): job.fold for job in jobs}.values()
-    lacking, short = np.zeros(count, bool), 0
-    for fold in folds:
-        absent = occurring & (np.bincount(labels.codes[fold.train], minlength=count) == 0)
-        lacking |= absent
-        short += bool(absent.any())
-    if not short:
-        return ""
-    names = [labels.values[code] for code in np.flatnonzero(lacking)]
-    which = "The training rows" if len(folds) == 1 else f"{short} of {len(folds)} training folds"
-    return (
-        f"{which} lack the class{'es' * (len(names) > 1)} {format_labels(names)}. A class that "
-        "the model has not seen has probability 0. If the rows are sorted by class, stratify or "
-        "shuffle them."
-    )

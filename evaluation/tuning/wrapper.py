@@ -1,0 +1,195 @@
+"""What the models share that split their rows to choose something when they are fitted."""
+
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import BaseEstimator
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from lossary.adapters.columns.arrays import check_indexes
+from lossary.adapters.columns.classes import with_positive
+from lossary.adapters.models.context import Context, FitParams
+from lossary.adapters.models.copies import rebuilt
+from lossary.adapters.models.estimators import check_model, model_kind, model_rows, tags_of
+from lossary.adapters.models.features import take_rows
+from lossary.adapters.models.fitting import fitted
+from lossary.adapters.models.nesting import has_method
+from lossary.adapters.models.routing import CONTEXT, ROWS
+from lossary.evaluation.folds.setup import Setup, set_up
+from lossary.losses.errors import InputError
+
+
+def _if_the_model_has(method: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    return available_if(  # type: ignore[no-any-return]
+        lambda self: has_method(getattr(self, self._fitted_name, self.model), method)
+    )
+
+
+class ModelWrapper(BaseEstimator):  # type: ignore[misc]
+    """A scikit-learn estimator around `model`, which predicts with a fitted copy of it."""
+
+    model: Any
+    _fitted_name: ClassVar[str] = "model_"
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        weights: Any = None,
+        fit_weights: Any = None,
+        **fit_params: Any,
+    ) -> Self:
+        """Fit on these rows, with each of the `groups` on one side of every inner split.
+
+        `sample_weight` both scores and trains. To part the two, pass `weights`, which only score,
+        and `fit_weights`, which only train, as in `evaluate`. Other arguments go to the model's
+        `fit`, and those with an entry for each row are cut with the rows.
+        """
+        carried = CONTEXT in fit_params  # from `evaluate`, through one of scikit-learn's wrappers
+        if carried:
+            context = fit_params.pop(CONTEXT)(fit_params.pop(ROWS))
+            context = context._replace(fit_weights=sample_weight)
+        elif sample_weight is None:
+            context = Context(weights, fit_weights, groups)
+        elif weights is None and fit_weights is None:
+            context = Context(sample_weight, sample_weight, groups)
+        else:
+            raise InputError(
+                "sample_weight both scores and trains. Pass either it, or weights= and "
+                "fit_weights=."
+            )
+        if fit_params:
+            check_indexes(X=X, y=y, **fit_params)
+            context = context._replace(fit_params=FitParams.of(fit_params, X))
+        with config_context(enable_metadata_routing=False if carried else None):
+            self._fit_with_context(X, y, **context.keywords())
+        return self
+
+    def _fit_with_context(self, X: Any, y: Any, **context: Any) -> None:
+        check_model(self.model)
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        self._fit(X, y, Context(**context))
+
+    def _fit(self, X: Any, y: Any, context: Context) -> None:
+        raise NotImplementedError
+
+    @property
+    def _fitted(self) -> Any:
+        check_is_fitted(self)
+        return getattr(self, self._fitted_name)
+
+    def predict(self, X: Any) -> Any:
+        """The predictions of the fitted model."""
+        return self._fitted.predict(X)
+
+    @_if_the_model_has("predict_proba")
+    def predict_proba(self, X: Any) -> Any:
+        """The probabilities of the fitted model, with a column for each of `classes_`."""
+        return self._fitted.predict_proba(X)
+
+    @_if_the_model_has("decision_function")
+    def decision_function(self, X: Any) -> Any:
+        """The raw scores of the fitted model."""
+        return self._fitted.decision_function(X)
+
+    @_if_the_model_has("score")
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """The fitted model's own `score`, usually R² or accuracy."""
+        weighted = {} if sample_weight is None else {"sample_weight": sample_weight}
+        with config_context(enable_metadata_routing=False):  # so that a Pipeline needs no request
+            return self._fitted.score(X, y, **weighted)
+
+    @property
+    def classes_(self) -> Any:
+        return self._fitted.classes_
+
+    @property
+    def n_features_in_(self) -> Any:
+        return self._fitted.n_features_in_
+
+    @property
+    def feature_names_in_(self) -> Any:
+        return self._fitted.feature_names_in_
+
+    def __sklearn_clone__(self) -> Any:
+        return rebuilt(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if (inner := tags_of(self.model)) is not None:
+            for name in ("input_tags", "target_tags", "classifier_tags", "regressor_tags"):
+                setattr(tags, name, deepcopy(getattr(inner, name)))
+        tags.estimator_type = model_kind(self.model)
+        tags.target_tags.required = True
+        return tags
+
+
+class ResamplingWrapper(ModelWrapper):
+    """A wrapper that evaluates its model on inner folds, with these arguments of `evaluate`."""
+
+    resampling: Any
+    measure: Any
+    repeats: int
+    operation: Any
+    positive: Any
+    class_weights: Mapping[Any, float] | None
+    options: Mapping[str, Any] | None
+
+    def _set_up(self, model: Any, X: Any, y: Any, context: Context, **arguments: Any) -> Setup:
+        """The wrapper's own settings come before those of an evaluation around it."""
+        weights, fit_weights, classes = context.weights, context.fit_weights, context.classes
+        if classes is not None and self.positive is not None:
+            classes = with_positive(list(classes.labels), self.positive)
+        class_weights = context.class_weights if self.class_weights is None else self.class_weights
+        same = weights is not None and np.array_equal(np.asarray(weights), np.asarray(fit_weights))
+        own = {"resampling": self.resampling, "measure": self.measure, "operation": self.operation}
+        setup = set_up(
+            model,
+            X,
+            y,
+            repeats=self.repeats,
+            positive=context.positive if self.positive is None else self.positive,
+            weights=weights,
+            class_weights=class_weights,
+            fit_weights=True if same and class_weights is None else fit_weights,
+            groups=context.groups,
+            **{
+                "classes": classes,
+                **(context.columns or {}),
+                **self._options(),
+                **own,
+                **arguments,
+            },
+        )
+        return setup._replace(context=setup.context._replace(fit_params=context.fit_params))
+
+    def _options(self) -> Mapping[str, Any]:
+        if not isinstance(self.options, Mapping | None):
+            raise InputError(
+                f'options must be a mapping such as {{"link": "logit"}}, not {self.options!r}.'
+            )
+        for name in self.options or ():
+            if name in ("weights", "fit_weights", "groups", "fit_params", *self._get_param_names()):
+                raise InputError(
+                    f"{name} does not go in options. It is an argument of {type(self).__name__} "
+                    "or of its fit."
+                )
+        return self.options or {}
+
+
+def fitted_on_all(model: Any, setup: Setup) -> Any:
+    """A copy of `model`, fitted on every row that the folds share out."""
+    rows = setup.sample.rows
+    X, y = model_rows(model, setup.X, rows, rows), take_rows(setup.y, rows)
+    return fitted(model, X, y, setup.context.take(rows))
