@@ -1,7 +1,7 @@
 """What a resampling strategy knows of the rows, and the folds that it makes of them."""
 
 import re
-from datetime import datetime
+from datetime import date, datetime
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -64,6 +64,12 @@ class Sample(NamedTuple):
         if self.groups is None:
             return np.arange(len(self.rows))
         return np.unique(_ranks(self.groups)[self.groups.codes[self.rows]], return_inverse=True)[1]
+
+    def by_date(self) -> "Sample":
+        """The same rows in time order, where the groups can only be dates."""
+        if self.groups is None or not all(map(_is_date, self.groups.values)):
+            return self
+        return self._replace(rows=self.rows[np.argsort(self.periods(), kind="stable")])
 
     def strata(self, parts: int) -> Array:
         if isinstance(self.target, Labels):
@@ -139,6 +145,12 @@ def _ranks(dates: Labels) -> Array:
         values = times
     rank = {value: place for place, value in enumerate(in_order(set(values)))}
     return np.array([rank[value] for value in values])
+
+
+def _is_date(value: Any) -> bool:
+    if isinstance(value, str):
+        return bool(_YEAR_FIRST.match(value) and _time(value))
+    return isinstance(value, date | np.datetime64) or type(value).__name__ == "Period"
 
 
 def _time(text: str) -> datetime | None:
