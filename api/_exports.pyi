@@ -3,6 +3,7 @@
 
 from . import adapters as adapters, losses as losses
 from .adapters.files.file import File as File
+from .adapters.models.functions import FunctionModel as FunctionModel, model as model
 from .catalog.accumulator import Accumulator as Accumulator
 from .catalog.confusion_matrix import (
     ConfusionMatrix as ConfusionMatrix,
