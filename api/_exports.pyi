@@ -166,6 +166,7 @@ from .evaluation.results.evaluate import evaluate as evaluate
 from .evaluation.results.result import Evaluation as Evaluation
 from .evaluation.results.worst import WorstRows as WorstRows
 from .evaluation.tables.wide import WideTable as WideTable
+from .evaluation.tuning.early_stopped import EarlyStopped as EarlyStopped
 from .evaluation.tuning.learning_curve import (
     LearningCurve as LearningCurve,
     learning_curve as learning_curve,
