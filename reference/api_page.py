@@ -34,6 +34,7 @@ _SECTIONS = {
 _SESSION = re.compile(r"^>>> .*(?:\n.+)*", re.MULTILINE)
 _TYPED = re.compile(r"^(?:>>>|\.\.\.) .*", re.MULTILINE)
 _OUR_IMPORT = re.compile(r"^>>> from lossary[\w.]* import (.+)\n", re.MULTILINE)
+_NUMPY_SECTION = re.compile(r"^(?:Parameters|Attributes)\n-+\n((?:.+\n?)*)", re.MULTILINE)
 _WIDTH = 80
 
 
@@ -66,9 +67,16 @@ def _described(name: str, item: Any) -> Iterator[str]:
     if not (isinstance(item, type) and issubclass(item, BaseException)):
         yield f"```python\n{_call(f'lo.{name}', item)}\n```"
     text = _with_lo(inspect.getdoc(item) or "", defined_in(item))
+    text = _NUMPY_SECTION.sub(_as_list, text)
     yield _SESSION.sub(lambda match: f"```pycon\n{match[0]}\n```", text)
     if isinstance(item, type) and (members := [*_members(item)]):
         yield "\n".join(members)
+
+
+def _as_list(section: re.Match[str]) -> str:
+    """A section in NumPy's style, whose underlined title Markdown would take for a heading."""
+    items = re.findall(r"^(\S.*)\n?((?: .*\n?)*)", section[1], re.MULTILINE)
+    return "".join(f"- `{name}` {' '.join(text.split())}\n" for name, text in items)
 
 
 def _with_lo(docstring: str, module: str) -> str:

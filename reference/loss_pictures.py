@@ -134,6 +134,10 @@ def loss_charts(loss: Loss, default: Loss) -> list[Chart]:
         if loss.slider and loss != default and len(truths) == 1:
             label = f"{loss.slider[0]} = {number(default.params[loss.slider[0]])}"
             guide = _line(label, [default], kernel, axis.truth, xs, "guide")
+            # It may widen the view a little, but must not flatten the loss.
+            room = (made.y.high - made.y.low) / 2
+            near = np.clip(guide.shown, made.y.low - room, made.y.high + room)
+            made = chart(xs, lines, axis.label, title, caption, include=[0, *near])
             made = replace(made, lines=[*lines, guide])
         charts.append(made)
     return charts

@@ -87,8 +87,8 @@ _STOCK = Example(
     [12, 16, 15, 9],
     [1, 3, 2, 1],
     more=(
-        "lo.score({spec}, [10], [8])  # 2 too low",
-        "lo.score({spec}, [10], [12])  # 2 too high",
+        "round(lo.score({spec}, [10], [8]), 3)  # 2 too low",
+        "round(lo.score({spec}, [10], [12]), 3)  # 2 too high",
     ),
 )
 # The first of these words in an entry's name or tags picks its example.

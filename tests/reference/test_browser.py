@@ -156,7 +156,7 @@ def test_the_whole_page_follows_the_slider(visit):
     slide(page, "End")
     expect(page.locator(".lo-traits:visible")).not_to_contain_text("Symmetric")
     example = page.locator(".highlight:visible").first
-    expect(example).to_contain_text('"QuantileLoss(tau=0.95)", [10], [8])  # 2 too low\n1.9')
+    expect(example).to_contain_text('"QuantileLoss(tau=0.95)", [10], [8]), 3)  # 2 too low\n1.9')
     assert page.url.endswith("?tau=0.95")
     page.get_by_role("link", name="Compare with other losses").click()
     expect(page.locator("tr[data-name=QuantileLoss] output")).to_have_text("0.95")

@@ -168,6 +168,7 @@ def test_names_lists_every_foreign_name(pages, built_in):
 def test_the_api_page_has_every_public_name(pages):
     words = set(re.findall(r"\w+", pages["/api/"].text))
     assert set(lo.__all__) - words <= {"losses"}
+    assert "parameters" not in pages["/api/"].ids
     assert "The slope is bounded" in pages["/api/"].text
 
 
