@@ -173,6 +173,7 @@ from .evaluation.tuning.learning_curve import (
 )
 from .evaluation.tuning.range import Range as Range
 from .evaluation.tuning.searches import Grid as Grid, RandomSearch as RandomSearch
+from .evaluation.tuning.threshold_model import ThresholdModel as ThresholdModel
 from .evaluation.tuning.training_size_curve import (
     TrainingSizeCurve as TrainingSizeCurve,
     training_size_curve as training_size_curve,
