@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from lossary.losses.arguments import label_codes
 from lossary.losses.base import Loss, MarginLoss
 from lossary.losses.facts import About, Floats
-from lossary.losses.sources import BARTLETT
+from lossary.losses.sources import BARTLETT, LOSSFUNCTIONS
 from lossary.losses.stable import (
     sigmoid_slope,
 )
@@ -173,6 +173,7 @@ class MisclassLoss(Loss):
         aliases=("misclass",),
         tags=("error rate", "labels", "multiclass", "0-1"),
         chinese="误分类损失",
+        source=LOSSFUNCTIONS,
     )
     reads = "label"
     link = None

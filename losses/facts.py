@@ -18,7 +18,8 @@ Estimand = Literal["mean", "median", "quantile", "expectile", "mode", "probabili
 class About:
     """The reference entry of a loss or measure. Texts are plain; only `formula` is LaTeX.
 
-    `range`, `best`, `estimates` and `proper` hold for the default parameters, or for `example`.
+    A measure's `range` holds for all its parameters. A loss's, and `best`, `estimates` and
+    `proper`, hold for the default parameters, or for `example`.
     """
 
     meaning: str

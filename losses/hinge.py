@@ -8,7 +8,7 @@ import numpy as np
 from lossary.losses.arguments import parameter
 from lossary.losses.base import Link, MarginLoss
 from lossary.losses.facts import POSITIVE, About, Floats
-from lossary.losses.sources import BARTLETT
+from lossary.losses.sources import BARTLETT, LOSSFUNCTIONS
 from lossary.losses.traits import Traits, traits_of
 
 
@@ -44,6 +44,7 @@ class PerceptronLoss(MarginLoss):
         aliases=("perceptron",),
         tags=("online learning", "linear classifier"),
         chinese="感知机损失",
+        source=LOSSFUNCTIONS,
     )
     traits = traits_of(convex=True, lipschitz=True, clipable=True, calibrated=False, kinks=(0.0,))
 
@@ -285,6 +286,7 @@ class L2MarginLoss(MarginLoss):
         aliases=("squared_margin", "least_squares_margin"),
         tags=("ridge classifier", "linear classifier", "smooth"),
         chinese="平方间隔损失",
+        source=LOSSFUNCTIONS,
     )
     link = "linear"
     traits = traits_of(

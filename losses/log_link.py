@@ -8,6 +8,7 @@ import numpy as np
 from lossary.losses.arguments import parameter
 from lossary.losses.base import Loss
 from lossary.losses.facts import About, Domain, Floats
+from lossary.losses.sources import SKLEARN_DEVIANCE
 from lossary.losses.traits import Traits, traits_of
 
 _COUNTS = Domain(0, hint="For targets of either sign use a distance loss, such as L2DistLoss.")
@@ -50,6 +51,7 @@ class PoissonLoss(Loss):
         aliases=("poisson_loss",),
         tags=("counts", "rates", "frequency", "likelihood", "glm", "insurance"),
         chinese="泊松损失",
+        source=SKLEARN_DEVIANCE,
     )
     link = "log"
     truth = _COUNTS
@@ -93,6 +95,7 @@ class GammaLoss(Loss):
         aliases=("gamma_loss",),
         tags=("skewed", "positive targets", "severity", "relative error", "glm", "insurance"),
         chinese="伽马损失",
+        source=SKLEARN_DEVIANCE,
     )
     link = "log"
     truth = _AMOUNTS
@@ -140,6 +143,7 @@ class TweedieLoss(Loss):
         aliases=("tweedie_loss", "compound_poisson_loss"),
         tags=("zero-inflated", "many zeros", "skewed", "insurance", "intermittent demand", "glm"),
         chinese="Tweedie 损失",
+        source=SKLEARN_DEVIANCE,
     )
     slider = ("power", (1, 1.1, 1.25, 1.5, 1.75, 1.9, 2, 2.5, 3))
     link = "log"

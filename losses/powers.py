@@ -8,6 +8,7 @@ import numpy as np
 from lossary.losses.arguments import parameter
 from lossary.losses.base import DistanceLoss
 from lossary.losses.facts import NON_NEGATIVE, POSITIVE, About, Floats
+from lossary.losses.sources import LOSSFUNCTIONS
 from lossary.losses.traits import Traits, traits_of
 
 
@@ -56,6 +57,7 @@ class L1DistLoss(DistanceLoss):
         aliases=("absolute_loss", "least_absolute_deviation"),
         tags=("outliers", "robust", "median", "heavy tails"),
         chinese="绝对值损失",
+        source=LOSSFUNCTIONS,
     )
     traits = _power_traits(1)
 
@@ -92,6 +94,7 @@ class L2DistLoss(DistanceLoss):
         aliases=("squared_loss", "quadratic_loss", "least_squares"),
         tags=("mean", "gaussian", "smooth", "large errors"),
         chinese="平方损失",
+        source=LOSSFUNCTIONS,
     )
     traits = _power_traits(2)
 
@@ -130,6 +133,7 @@ class LPDistLoss(DistanceLoss):
         aliases=("lp_loss", "power_loss", "minkowski_loss"),
         tags=("power", "norm", "large errors"),
         chinese="Lp 损失",
+        source=LOSSFUNCTIONS,
         example="LPDistLoss(p=1.5)",
     )
     slider = ("p", (0.5, 0.75, 1, 1.25, 1.5, 2, 2.5, 3, 4))
@@ -227,6 +231,7 @@ class L2EpsilonInsLoss(DistanceLoss):
         aliases=("squared_epsilon_insensitive",),
         tags=("svm", "tolerance", "dead zone"),
         chinese="平方 ε-不敏感损失",
+        source=LOSSFUNCTIONS,
     )
     slider = ("epsilon", (0, 0.05, 0.1, 0.25, 0.5, 1, 1.5, 2))
 
@@ -279,6 +284,7 @@ class PeriodicLoss(DistanceLoss):
         aliases=("periodic", "circular_loss"),
         tags=("angles", "circular", "direction", "phase", "time of day"),
         chinese="周期损失",
+        source=LOSSFUNCTIONS,
     )
     slider = ("circumference", (0.5, 1, 1.5, 2, 3, 4, 6, 12))
     traits = traits_of(differentiable=True, lipschitz=True, symmetric=True, bounded=True, kinks=())

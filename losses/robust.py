@@ -8,7 +8,7 @@ import numpy as np
 from lossary.losses.arguments import parameter
 from lossary.losses.base import DistanceLoss
 from lossary.losses.facts import POSITIVE, About, Floats
-from lossary.losses.sources import ZHANG
+from lossary.losses.sources import LOSSFUNCTIONS, ZHANG
 from lossary.losses.stable import (
     log_cosh,
     log_excess,
@@ -167,6 +167,7 @@ class LogCoshLoss(DistanceLoss):
         aliases=("log_cosh", "logcosh"),
         tags=("outliers", "robust", "smooth"),
         chinese="对数双曲余弦损失",
+        source=LOSSFUNCTIONS,
     )
     traits = _SMOOTH
 
@@ -200,6 +201,7 @@ class LogitDistLoss(DistanceLoss):
         aliases=("logistic_distance",),
         tags=("outliers", "robust", "smooth", "likelihood"),
         chinese="逻辑距离损失",
+        source=LOSSFUNCTIONS,
     )
     traits = _SMOOTH
 

@@ -1,4 +1,4 @@
-"""Publications that several entries cite."""
+"""Publications and manuals that several entries cite."""
 
 BARTLETT = (
     "Bartlett, Jordan and McAuliffe (2006), Convexity, classification, and risk bounds, "
@@ -23,10 +23,14 @@ KOENKER = (
     "Koenker and Machado (1999), Goodness of fit and related inference processes for quantile "
     "regression, Journal of the American Statistical Association 94(448)"
 )
+LOSSFUNCTIONS = "The manual of LossFunctions.jl, under the same name"
+MLR3 = "The manual of mlr3measures"
 POWERS = (
     "Powers (2011), Evaluation: from precision, recall and F-measure to ROC, informedness, "
     "markedness and correlation, Journal of Machine Learning Technologies 2(1)"
 )
+SKLEARN = "The user guide of scikit-learn, Metrics and scoring"
+SKLEARN_DEVIANCE = f"{SKLEARN}: half the Tweedie deviance, without its terms in the truth alone"
 ZHANG = (
     "Zhang (1997), Parameter estimation techniques: a tutorial with application to conic fitting, "
     "Image and Vision Computing 15(1)"

@@ -11,6 +11,7 @@ from lossary.losses.arguments import parameter
 from lossary.losses.base import Link, Loss, MarginLoss
 from lossary.losses.errors import InputError
 from lossary.losses.facts import POSITIVE, UNIT, About, Floats
+from lossary.losses.sources import LOSSFUNCTIONS
 from lossary.losses.traits import Traits
 
 
@@ -47,6 +48,7 @@ class ScaledLoss(Loss):
         aliases=("scaled",),
         tags=("rescale", "constant factor"),
         chinese="缩放损失",
+        source=LOSSFUNCTIONS,
         example="ScaledLoss(HuberLoss(), 2)",
     )
     slider = ("k", (0.1, 0.25, 0.5, 1, 2, 4, 10))
@@ -109,6 +111,7 @@ class WeightedMarginLoss(Loss):
         aliases=("weighted_margin", "class_weighted_margin"),
         tags=("imbalanced", "asymmetric", "cost-sensitive", "class weights"),
         chinese="类别加权间隔损失",
+        source=LOSSFUNCTIONS,
         example="WeightedMarginLoss(L1HingeLoss(), 0.7)",
     )
     slider = ("w", (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95))

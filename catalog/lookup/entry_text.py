@@ -81,8 +81,7 @@ def _facts(entry: Entry) -> list[tuple[str, list[str]]]:
         "∞" if end == math.inf else "−∞" if end == -math.inf else f"{end:g}" for end in entry.range
     )
     best = "" if entry.best is None else f"best {entry.best:g}"
-    at = f"for {entry.spec}" if entry.example or entry.loss else "at the default parameters"
-    span = " to ".join(ends) + f" {at}" * bool(entry.parameters.keys() - {"average"})
+    span = " to ".join(ends) + f" for {entry.spec}" * bool(entry.loss and entry.parameters)
     parameters = (
         f"{key} (required)" if key in entry.required else f"{key}={shortest(value)}"
         for key, value in entry.parameters.items()

@@ -44,6 +44,25 @@ def test_parameters_show_their_defaults_and_traits_follow_the_given_ones():
     assert lo.info(lo.HuberLoss) == lo.info("huber")
 
 
+@pytest.mark.parametrize(
+    ("spec", "pred", "value"),
+    [
+        ("lift(fraction=0.01)", [1] + [0] * 99, 100),
+        ("partial_auc(max_fpr=1)", [0] + [1] * 99, 0),
+        ("expected_cost(costs=[[-2, 0], [0, -2]])", [1] + [0] * 99, -2),
+        ("expected_cost(costs=[[0, 9], [9, 0]])", [0] + [1] * 99, 9),
+    ],
+)
+def test_a_measures_range_holds_for_all_its_parameters(spec, pred, value):
+    low, high = lo.info(spec.partition("(")[0]).range
+    assert lo.score(spec, [1] + [0] * 99, pred) == pytest.approx(value)
+    assert low <= value <= high
+
+
+def test_every_entry_has_a_source():
+    assert [entry.name for entry in lo.measures() if not entry.source] == []
+
+
 def test_an_entry_warns_of_its_name_meaning_another_measure_elsewhere():
     entry = lo.info("rmsle")
     assert entry.name == "rmslp1"

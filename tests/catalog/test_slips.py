@@ -140,8 +140,3 @@ def test_data_serves_wherever_the_options_of_score_do(tmp_path):
 def test_bad_input_says_what_is_wrong(call, message):
     with pytest.raises(lo.InputError, match=message):
         call()
-
-
-def test_a_range_says_which_parameters_it_is_for():
-    assert "0 to 10 at the default parameters" in repr(lo.info("lift(fraction=0.5)"))
-    assert "0 to 5 for expected_cost(costs=" in repr(lo.info("expected_cost"))

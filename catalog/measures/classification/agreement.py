@@ -20,7 +20,7 @@ from lossary.catalog.measures.classification.cost_matrix import CostMatrix, cost
 from lossary.catalog.measures.define import from_summary
 from lossary.catalog.summaries.confusion import Confusion, Counts
 from lossary.losses.facts import About, Floats
-from lossary.losses.sources import FAWCETT
+from lossary.losses.sources import FAWCETT, MLR3
 
 
 @from_summary(
@@ -71,6 +71,7 @@ def accuracy(table: Confusion) -> Any:
         aliases=("mcr", "error rate", "classification error"),
         tags=("multiclass", "error rate"),
         chinese="错误率",
+        source=MLR3,
     ),
 )
 def misclassification_rate(table: Confusion) -> Any:
@@ -137,8 +138,9 @@ def _shares(table: Confusion) -> Counts:
         aliases=("matthews correlation", "matthews correlation coefficient", "phi coefficient"),
         tags=("imbalanced", "multiclass", "correlation"),
         chinese="马修斯相关系数",
-        source="Gorodkin (2004), Comparing two K-category assignments by a K-category "
-        "correlation coefficient",
+        source="Matthews (1975), Comparison of the predicted and observed secondary structure of "
+        "T4 phage lysozyme, Biochimica et Biophysica Acta 405(2); for more classes, Gorodkin "
+        "(2004), Comparing two K-category assignments by a K-category correlation coefficient",
     ),
 )
 def mcc(table: Confusion) -> Any:
@@ -221,13 +223,12 @@ def _row_costs(rows: Rows, *, costs: CostMatrix) -> Floats:
         meaning="Expected cost: the mean cost per row, from a price for each true and predicted "
         "class.",
         formula=r"\frac{\sum_i w_i \, C_{y_i, \hat y_i}}{\sum_i w_i}",
-        range=(0, 5),
-        best=0,
         use="You can say what each kind of error costs. A gain is a negative cost.",
         avoid="The costs are guesses: compare models by a proper scoring rule, and decide later.",
         pitfalls=(
             "Rows are the truth and columns the prediction, in the order of the confusion matrix. "
             "A dataframe, or {truth: {prediction: cost}}, is matched by name instead.",
+            "It lies between the smallest and the largest of the costs.",
             "Probabilities are cut at 0.5 whatever the costs; threshold_curve finds the best cut.",
         ),
         related=("misclassification_rate", "fscore", "false_positives", "false_negatives"),

@@ -19,7 +19,7 @@ from lossary.catalog.summaries.binned import Binned, bin_count
 from lossary.catalog.summaries.ranking import Ranking
 from lossary.losses.errors import InputError
 from lossary.losses.facts import About, Domain
-from lossary.losses.sources import FAWCETT
+from lossary.losses.sources import FAWCETT, SKLEARN
 
 _AVERAGES = (None, "macro", "micro", "weighted", "per_class")
 
@@ -109,7 +109,7 @@ def gini(ranking: Ranking) -> float:
         "so that chance is 0.5 and the best is 1.",
         formula=r"\frac{1}{2} \left( 1 + \frac{A - m^2 / 2}{m - m^2 / 2} \right), \quad"
         r" A = \int_0^m \mathrm{TPR}_w \, d\,\mathrm{FPR}_w",
-        range=(9 / 19, 1),
+        range=(0, 1),
         best=1,
         proper=False,
         use="Only thresholds with few false alarms could ever be used, as in mass screening.",
@@ -117,7 +117,8 @@ def gini(ranking: Ranking) -> float:
         pitfalls=(
             "It is standardised as in scikit-learn. The plain area A is "
             "m²/2 + (2 · value − 1)(m − m²/2), for m = max_fpr.",
-            "Its lowest value is (1 − m) / (2 − m), only a little under chance.",
+            "Its lowest value is (1 − m) / (2 − m): at the default m that is 0.474, only a little "
+            "under chance.",
         ),
         related=("auc", "average_precision", "fpr", "recall_at_precision"),
         aliases=("pauc", "partial roc auc"),
@@ -164,6 +165,7 @@ def partial_auc(ranking: Ranking, *, max_fpr: float = 0.1) -> float:
         aliases=("ap", "auprc", "area under the precision recall curve"),
         tags=("imbalanced", "ranking", "retrieval", "rare events", "threshold-free"),
         chinese="平均精度",
+        source=SKLEARN,
     ),
 )
 def average_precision(

@@ -1,5 +1,7 @@
 """Rank measures that read one point of a curve."""
 
+import math
+
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
@@ -44,6 +46,7 @@ def _reaches(part: Floats, rest: Floats, share: float) -> Array:
         aliases=("kolmogorov smirnov", "ks statistic"),
         tags=("ranking", "credit scoring", "discrimination"),
         chinese="KS统计量",
+        source="The manual of H2O, h2o.kolmogorov_smirnov",
     ),
 )
 def ks(ranking: Ranking) -> float:
@@ -73,6 +76,7 @@ def ks(ranking: Ranking) -> float:
         related=("recall_at_precision", "average_precision", "precision"),
         tags=("imbalanced", "ranking", "threshold", "screening"),
         chinese="给定召回率下的精确率",
+        source="The manual of Keras, PrecisionAtRecall",
         example="precision_at_recall(recall=0.8)",
     ),
 )
@@ -101,6 +105,7 @@ def precision_at_recall(ranking: Ranking, *, recall: float) -> float:
         related=("precision_at_recall", "average_precision", "recall", "partial_auc"),
         tags=("imbalanced", "ranking", "threshold", "false alarms"),
         chinese="给定精确率下的召回率",
+        source="The manual of Keras, RecallAtPrecision",
         example="recall_at_precision(precision=0.5)",
     ),
 )
@@ -120,7 +125,7 @@ def recall_at_precision(ranking: Ranking, *, precision: float) -> float:
         "scores than in all the rows.",
         formula=r"\frac{\sum_{i \in T} w_i \, [y_i = +]}{f \sum_i w_i \, [y_i = +]}, \quad"
         r" T = \text{the highest scores, with } \sum_{i \in T} w_i = f \sum_i w_i",
-        range=(0, 10),
+        range=(0, math.inf),
         proper=False,
         use="A budget fixes how many cases can be contacted or inspected. Chance is 1.",
         avoid="Comparing data sets of different prevalence, whose inverse caps it.",
@@ -132,6 +137,7 @@ def recall_at_precision(ranking: Ranking, *, precision: float) -> float:
         aliases=("top decile lift", "enrichment factor"),
         tags=("ranking", "marketing", "imbalanced", "budget"),
         chinese="提升度",
+        source="The manual of yardstick, lift_curve",
     ),
 )
 def lift(ranking: Ranking, *, fraction: float = 0.1) -> float:

@@ -13,7 +13,7 @@ from lossary.catalog.measures.classification.against_rest import (
 )
 from lossary.catalog.summaries.confusion import Confusion
 from lossary.losses.facts import About
-from lossary.losses.sources import FAWCETT, POWERS
+from lossary.losses.sources import FAWCETT, MLR3, POWERS
 
 
 @from_counts(
@@ -77,6 +77,7 @@ def fnr(table: Confusion, *, average: str | None = None) -> Any:
         aliases=("false discovery rate", "false alarm ratio"),
         tags=("false alarms",),
         chinese="错误发现率",
+        source=MLR3,
     ),
 )
 def fdr(table: Confusion, *, average: str | None = None) -> Any:
@@ -96,6 +97,7 @@ def fdr(table: Confusion, *, average: str | None = None) -> Any:
         related=("npv", "fnr", "fdr"),
         tags=("misses", "fairness"),
         chinese="错误遗漏率",
+        source=MLR3,
     ),
 )
 def false_omission_rate(table: Confusion, *, average: str | None = None) -> Any:

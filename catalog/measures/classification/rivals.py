@@ -10,6 +10,7 @@ from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.define import from_terms
 from lossary.losses.errors import InputError
 from lossary.losses.facts import About, Floats
+from lossary.losses.sources import SKLEARN
 
 
 def _places(value: Any) -> int:
@@ -39,6 +40,7 @@ def _places(value: Any) -> int:
         aliases=("top k", "top n accuracy"),
         tags=("multiclass", "ranking", "recommendation", "many classes"),
         chinese="前k准确率",
+        source=SKLEARN,
     ),
 )
 def top_k_accuracy(rows: Rows, *, k: int = 2) -> Floats:

@@ -13,7 +13,7 @@ from lossary.catalog.summaries.base import ClassTotals, Recipe, Sum, sum_of
 from lossary.catalog.summaries.binned import bin_count
 from lossary.catalog.summaries.reliability import Reliability
 from lossary.losses.facts import About, Domain, Floats
-from lossary.losses.sources import GNEITING
+from lossary.losses.sources import GNEITING, SKLEARN
 
 _CLIP = {"clip": Domain(0, 0.5)}
 _ONE_CLASS = "only one class occurs in the truth, so the class frequencies are already perfect"
@@ -116,6 +116,7 @@ def _frequencies(truth: ClassTotals) -> tuple[Floats, Floats]:
         aliases=("mcfadden r2", "mcfadden pseudo r2"),
         tags=("skill score", "calibration", "imbalanced", "multiclass"),
         chinese="麦克法登伪R方",
+        source=SKLEARN,
     ),
 )
 def d2_log_loss(loss: Sum, truth: ClassTotals, *, clip: float = 2.0**-52) -> float:
@@ -146,6 +147,7 @@ def d2_log_loss(loss: Sum, truth: ClassTotals, *, clip: float = 2.0**-52) -> flo
         aliases=("brier skill score", "bss", "scaled brier score"),
         tags=("skill score", "calibration", "imbalanced", "forecasting"),
         chinese="布里尔技巧评分",
+        source=SKLEARN,
     ),
 )
 def d2_brier(loss: Sum, truth: ClassTotals) -> float:

@@ -44,6 +44,7 @@ def _correlation(moments: Moments) -> float:
         aliases=("pearson correlation", "pearson r", "correlation", "correlation coefficient"),
         tags=("correlation", "linear association", "scale-free"),
         chinese="皮尔逊相关系数",
+        source="The manual of SciPy, scipy.stats.pearsonr",
     ),
 )
 def pearson(moments: Moments) -> float:

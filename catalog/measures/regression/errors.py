@@ -9,7 +9,7 @@ from lossary.catalog.measures.define import from_summary, from_terms
 from lossary.catalog.summaries.base import StoredRows
 from lossary.catalog.summaries.quantiles import weighted_quantile
 from lossary.losses.facts import About, Floats
-from lossary.losses.sources import HYNDMAN
+from lossary.losses.sources import HYNDMAN, MLR3, SKLEARN
 
 __all__ = [
     "bias", "l1", "l1_sum", "l2", "l2_sum", "mae", "max_error", "median_ae", "mse", "rms", "rmse",
@@ -38,7 +38,10 @@ def squared_errors(rows: Rows) -> Floats:
         estimates="median",
         use="Each unit of error costs the same, or a few wild targets should not dominate.",
         avoid="Predictions will be added up, as in demand: medians do not sum to the total.",
-        pitfalls=("Where more than half of the targets are 0, always predicting 0 wins.",),
+        pitfalls=(
+            "Where more than half of the targets are 0, the best constant is 0, and a model gains "
+            "on it only in rows where a 0 is the less likely outcome.",
+        ),
         related=("rms", "median_ae", "wape", "L1DistLoss", "HuberLoss"),
         aliases=("l1", "mean absolute error"),
         tags=("outliers", "robust"),
@@ -119,6 +122,7 @@ def rms(rows: Rows) -> Floats:
         aliases=("sae", "sum of absolute errors", "total absolute error"),
         tags=("total", "cost", "robust"),
         chinese="绝对误差和",
+        source=MLR3,
     ),
 )
 def l1_sum(rows: Rows) -> Floats:
@@ -146,6 +150,7 @@ def l1_sum(rows: Rows) -> Floats:
         aliases=("sse", "rss", "sum of squared errors", "residual sum of squares"),
         tags=("total", "least squares", "anova"),
         chinese="残差平方和",
+        source=MLR3,
     ),
 )
 def l2_sum(rows: Rows) -> Floats:
@@ -168,6 +173,7 @@ def l2_sum(rows: Rows) -> Floats:
         aliases=("mean error", "mean bias error", "mbe", "mean signed error"),
         tags=("systematic error", "overprediction", "underprediction", "drift", "forecasting"),
         chinese="平均偏差",
+        source=MLR3,
     ),
 )
 def bias(rows: Rows) -> Floats:
@@ -217,6 +223,7 @@ def median_ae(kept: StoredRows) -> float:
         aliases=("maximum error", "maximum absolute error", "worst-case error", "chebyshev error"),
         tags=("worst case", "tolerance", "safety"),
         chinese="最大误差",
+        source=SKLEARN,
     ),
 )
 def max_error(rows: Rows) -> Floats:

@@ -14,7 +14,7 @@ from lossary.catalog.measures.regression.errors import absolute_errors, squared_
 from lossary.catalog.summaries.base import Moments, StoredRows, Sum, Summary, sum_of
 from lossary.catalog.summaries.quantiles import weighted_quantile
 from lossary.losses.facts import UNIT, About, Floats
-from lossary.losses.sources import KOENKER
+from lossary.losses.sources import KOENKER, MLR3, SKLEARN
 from lossary.losses.stored import record
 
 CONSTANT = "y_true is constant"
@@ -102,6 +102,7 @@ def _pinball_skill(rows: Rows, tau: float) -> float:
         ),
         tags=("goodness of fit", "baseline", "scale-free", "skill", "hydrology"),
         chinese="决定系数",
+        source=SKLEARN,
     ),
 )
 def r2(errors: Sum, variation: Variation) -> float:
@@ -124,6 +125,7 @@ def r2(errors: Sum, variation: Variation) -> float:
         aliases=("variance explained", "variance accounted for"),
         tags=("goodness of fit", "offset", "scale-free"),
         chinese="解释方差",
+        source=SKLEARN,
     ),
 )
 def explained_variance(moments: Moments) -> float:
@@ -152,6 +154,7 @@ def explained_variance(moments: Moments) -> float:
         aliases=("relative squared error", "fraction of variance unexplained"),
         tags=("relative", "baseline", "scale-free"),
         chinese="相对平方误差",
+        source=MLR3,
     ),
 )
 def rse(errors: Sum, variation: Variation) -> float:
@@ -175,6 +178,7 @@ def rse(errors: Sum, variation: Variation) -> float:
         aliases=("relative absolute error",),
         tags=("relative", "baseline", "scale-free"),
         chinese="相对绝对误差",
+        source=MLR3,
     ),
 )
 def rae(kept: StoredRows) -> float:

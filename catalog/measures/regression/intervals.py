@@ -41,6 +41,7 @@ def _levels(given: Any) -> tuple[float, ...]:
         aliases=("interval coverage", "picp", "prediction interval coverage probability"),
         tags=("prediction intervals", "uncertainty", "calibration", "conformal", "forecasting"),
         chinese="区间覆盖率",
+        source="The manual of scoringutils, interval_coverage",
     ),
 )
 def coverage(rows: Rows) -> Floats:
@@ -97,7 +98,8 @@ def interval_score(rows: Rows, *, alpha: float) -> Floats:
             "levels are the quantile levels of y_pred's columns, in order, not interval widths. "
             "A median with an 80% interval is [0.1, 0.5, 0.9].",
             "With the median and symmetric pairs it is the usual sum of interval scores, each "
-            "times α/2. With many evenly spaced levels it nears the CRPS.",
+            "times α/2, and half the median's absolute error, divided by the number of intervals "
+            "plus ½. With many evenly spaced levels it nears the CRPS.",
             "Quantiles that cross are scored as they stand, not sorted.",
         ),
         related=("interval_score", "QuantileLoss", "coverage", "mae"),

@@ -13,7 +13,7 @@ from lossary.catalog.measures.regression.errors import absolute_errors
 from lossary.catalog.summaries.base import Sum, sum_of
 from lossary.losses.errors import InputError
 from lossary.losses.facts import NON_NEGATIVE, About, Domain, Floats
-from lossary.losses.sources import HYNDMAN
+from lossary.losses.sources import HYNDMAN, SKLEARN
 
 _HAS_LOG = Domain(0, open_low=True, hint="Where there are zeros, use rmslp1.")
 _HAS_LOG1P = Domain(-1, open_low=True, hint="For values of either sign, use rms.")
@@ -73,6 +73,7 @@ def _naive_scale(y: Any, weights: Any = None) -> dict[str, Any]:
         aliases=("log rmse", "root mean squared log ratio"),
         tags=("relative", "skewed", "positive targets", "prices", "orders of magnitude"),
         chinese="对数比均方根误差",
+        source="The manual of StatisticalMeasures.jl, RootMeanSquaredLogError",
     ),
 )
 def rmsl(rows: Rows) -> Floats:
@@ -100,6 +101,7 @@ def rmsl(rows: Rows) -> Floats:
         aliases=("rmsle", "root mean squared logarithmic error", "root mean squared log error"),
         tags=("relative", "skewed", "counts", "sales", "forecasting"),
         chinese="均方根对数误差",
+        source=SKLEARN,
     ),
 )
 def rmslp1(rows: Rows) -> Floats:
@@ -123,6 +125,7 @@ def rmslp1(rows: Rows) -> Floats:
         aliases=("mean squared logarithmic error", "mean squared log error"),
         tags=("relative", "skewed", "growth", "counts"),
         chinese="均方对数误差",
+        source=SKLEARN,
     ),
 )
 def msle(rows: Rows) -> Floats:

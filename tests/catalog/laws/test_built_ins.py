@@ -18,6 +18,12 @@ from lossary.catalog.registry.specs import example_of
 
 BUILT_IN = _builtin()
 INDEX = index_of(BUILT_IN)
+# The parameters at which a range is reached, where the defaults fall short of it.
+WIDEST = {
+    "expected_cost": {"costs": [[-99, 99], [99, -99]]},
+    "lift": {"fraction": 0.01},
+    "partial_auc": {"max_fpr": 1},
+}
 each_definition = pytest.mark.parametrize("definition", BUILT_IN, ids=name_of)
 on_extremes = pytest.mark.filterwarnings("ignore::lossary.LossaryWarning")
 
@@ -52,7 +58,8 @@ def test_the_laws_hold_at_other_parameters(spec):
 @each_definition
 @on_extremes
 def test_its_range_is_no_wider_than_its_values(definition):
-    values = extreme_values(described(example_of(definition)))
+    measure = example_of(definition)
+    values = extreme_values(described(measure._with(**WIDEST.get(measure.name, {}))))
     for end, seen in zip(definition.about.range, (values.min(), values.max()), strict=True):
         if math.isinf(end):  # a log of a float stays small, so 30 stands for no bound
             assert math.copysign(1, end) * seen > 30
