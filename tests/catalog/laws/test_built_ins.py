@@ -11,7 +11,7 @@ import lossary as lo
 from lossary.catalog.laws.check import described
 from lossary.catalog.laws.estimands import estimand_holds
 from lossary.catalog.laws.facts import extreme_values
-from lossary.catalog.laws.trials import Broken
+from lossary.catalog.laws.trials import Broken, trials_of
 from lossary.catalog.measures.builtin import all_measures
 from lossary.catalog.registry.names import _builtin, index_of, name_of, normal
 from lossary.catalog.registry.specs import example_of
@@ -59,7 +59,8 @@ def test_the_laws_hold_at_other_parameters(spec):
 @on_extremes
 def test_its_range_is_no_wider_than_its_values(definition):
     measure = example_of(definition)
-    values = extreme_values(described(measure._with(**WIDEST.get(measure.name, {}))))
+    trials, _ = trials_of([measure._with(**WIDEST.get(measure.name, {}))])
+    values = extreme_values([trial for trial, _ in trials])
     for end, seen in zip(definition.about.range, (values.min(), values.max()), strict=True):
         if math.isinf(end):  # a log of a float stays small, so 30 stands for no bound
             assert math.copysign(1, end) * seen > 30
