@@ -4,10 +4,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from lossary.catalog.kinds.options import split_options
 from lossary.catalog.registry.specs import is_several, resolve_all
 from lossary.catalog.score import Measures
 from lossary.catalog.scoring.columns import Columns
-from lossary.catalog.scoring.options import split_options
 from lossary.catalog.scoring.stream import Stream
 from lossary.losses.errors import InputError
 from lossary.losses.stored import public
@@ -59,7 +59,7 @@ class Accumulator:
 
     def result(self) -> Any:
         """The value, or for a list of measures a mapping. More batches may follow."""
-        results = self._stream.results()
+        results = self._stream.tally().results(self._stream.options)
         return results if self._several else next(iter(results.values()))
 
     def __repr__(self) -> str:

@@ -10,12 +10,10 @@ from lossary.adapters.display.plots import draw_matrix
 from lossary.adapters.display.tables import html_table, text_table
 from lossary.catalog.measures.builtin import all_measures
 from lossary.catalog.measures.classification.against_rest import over
-from lossary.catalog.registry.specs import resolve_all
-from lossary.catalog.score import prepare_whole
 from lossary.catalog.scoring.columns import Columns
-from lossary.catalog.scoring.options import split_options
+from lossary.catalog.sources.opening import open_call
 from lossary.catalog.summaries.confusion import Confusion
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import Floats
 from lossary.losses.stored import public
 
@@ -84,9 +82,8 @@ def confusion_matrix(
     array([[1., 2.],
            [0., 4.]])
     """
-    chosen, parameters = split_options(options)
-    measures = resolve_all({"confusion_matrix": all_measures()["accuracy"]}, parameters, chosen)
-    tally = prepare_whole(measures, Columns(y_true, y_pred, weights), data, chosen).tally()
+    measure = {"confusion_matrix": all_measures()["accuracy"]}
+    tally = open_call(measure, Columns(y_true, y_pred, weights), data, options).tally()
     tally.check()
     (summary,) = tally.pieces[0].summaries["confusion_matrix"]
     assert isinstance(summary, Confusion)
@@ -99,5 +96,7 @@ def shown(summary: Confusion) -> ConfusionMatrix:
         return ConfusionMatrix(labels, matrix)
     seen = 1 - labels.index(UNSEEN)
     if matrix[seen, 1 - seen]:
-        raise InputError(f"Only the class {labels[seen]!r} occurs. Name the other with classes=.")
+        raise InputError(
+            f"Only the class {labels[seen]!r} occurs. Name the other with ", Option("classes"), "."
+        )
     return ConfusionMatrix((labels[seen],), matrix[seen : seen + 1, seen : seen + 1])

@@ -1,19 +1,14 @@
 """Scoring predictions."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import is_deferred
-from lossary.catalog.kinds.rows import Prediction
-from lossary.catalog.measures.measure import Measure
-from lossary.catalog.registry.specs import MeasureLike, is_several, resolve_all
+from lossary.catalog.kinds.options import Options
+from lossary.catalog.registry.specs import MeasureLike, is_several
 from lossary.catalog.scoring.columns import Columns
-from lossary.catalog.scoring.options import Options, split_options
-from lossary.catalog.scoring.scoring import Scoring, prepare
-from lossary.catalog.scoring.stream import Stream
-from lossary.catalog.sources.base import open_source
+from lossary.catalog.sources.opening import open_call
 from lossary.losses.errors import UndefinedMeasureWarning, warn
 from lossary.losses.facts import Floats
 
@@ -27,16 +22,7 @@ def score(
     *,
     weights: Any = None,
     data: Any = None,
-    class_weights: Mapping[Any, float] | None = None,
-    positive: Any = None,
-    classes: Any = None,
-    prediction: Prediction | None = None,
-    threshold: float | None = None,
-    link: Literal["linear", "logit"] = "linear",
-    missing: Literal["raise", "drop"] = "raise",
-    undefined: float | None = None,
-    per_target: bool = False,
-    **parameters: Any,
+    **options: Any,
 ) -> Any:
     """One measure's value, or for a list of measures a mapping in the order given.
 
@@ -60,24 +46,8 @@ def score(
     >>> score(["auc", "accuracy"], ["churn", "stay"], [0.4, 0.2], positive="churn")
     {'auc': 1.0, 'accuracy': 0.5}
     """
-    options = Options(
-        class_weights,
-        positive,
-        classes,
-        prediction,
-        threshold,
-        link,
-        missing,
-        undefined,
-        per_target,
-    )
-    options.check()
-    measures = resolve_all(measure, parameters, options)
-    if data is not None or is_deferred(y_true):
-        feed = open_source(Columns(y_true, y_pred, weights), data, measures, options)
-        return as_asked(measure, feed.streamed(Stream).results())
-    scoring = prepare(measures, y_true, y_pred, weights, options)
-    return as_asked(measure, scoring.tally().results(options))
+    source = open_call(measure, Columns(y_true, y_pred, weights), data, options)
+    return as_asked(measure, source.tally().results(source.options))
 
 
 def per_observation(
@@ -96,17 +66,16 @@ def per_observation(
     >>> per_observation("l1", [0, 0], [1, 2], weights=[3, 1])
     array([1.5, 1. ])
     """
-    chosen, parameters = split_options(options)
-    measures = resolve_all(measure, parameters, chosen)
-    scoring = prepare_whole(measures, Columns(y_true, y_pred, weights), data, chosen)
+    scoring = open_call(measure, Columns(y_true, y_pred, weights), data, options).prepared()
+    chosen = scoring.options
     scoring.tally().check()
     results: dict[str, Any] = {}
     for key, each in scoring.measures.items():
         targets = scoring.row_values(key)
-        gaps = sum(int(np.isnan(values).sum()) for values in targets.values())
-        if gaps and chosen.undefined is None:
+        count = sum(int(np.isnan(values).sum()) for values in targets.values())
+        if count and chosen.undefined is None:
             because = f" because {each._undefined}" if each._undefined else ""
-            warn(f"{key} is undefined in {gaps:,} rows{because}.", UndefinedMeasureWarning)
+            warn(f"{key} is undefined in {count:,} rows{because}.", UndefinedMeasureWarning)
         results[key] = finished_rows(targets, chosen)
     return as_asked(measure, results)
 
@@ -118,17 +87,6 @@ def finished_rows(targets: dict[Any, Floats], options: Options) -> Any:
             values[np.isnan(values)] = options.undefined
     apart = options.per_target and None not in targets
     return targets if apart else np.mean([*targets.values()], axis=0)
-
-
-def prepare_whole(
-    measures: dict[str, Measure], roles: Columns, data: Any, options: Options
-) -> Scoring:
-    """All the rows at once, wherever they are."""
-    if data is not None or is_deferred(roles.y_true):
-        feed = open_source(roles, data, measures, options)
-        roles = feed.whole()
-        options = feed.options._replace(where=roles.where or options.where)
-    return prepare(measures, roles.y_true, roles.y_pred, roles.weights, options)
 
 
 def as_asked(asked: object, results: dict[str, Any]) -> Any:

@@ -15,7 +15,7 @@ from lossary.adapters.models.estimators import (
 )
 from lossary.adapters.models.features import features, pandas_index, positions, row_count, take_rows
 from lossary.adapters.models.fitting import fitted
-from lossary.catalog.scoring.options import Options
+from lossary.catalog.kinds.options import Options
 from lossary.evaluation.folds.target import for_model, read_weights
 from lossary.evaluation.results.evaluate import evaluate
 from lossary.evaluation.results.result import Evaluation

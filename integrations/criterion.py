@@ -8,13 +8,13 @@ from lossary.adapters.columns.arrays import Array, as_array, check_length
 from lossary.adapters.columns.classes import Classes
 from lossary.adapters.columns.labels import Labels, encode
 from lossary.adapters.columns.missing import refuse_missing
-from lossary.adapters.columns.weights import checked_weights
+from lossary.adapters.columns.weights import checked_weights, with_class_weights
+from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.specs import is_several, resolve_all
-from lossary.catalog.scoring.options import Options
 from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.folds.response_methods import ResponseMethod
-from lossary.evaluation.folds.target import Target, target_names, with_class_weights
+from lossary.evaluation.folds.target import Target, target_names
 from lossary.losses.errors import InputError
 from lossary.losses.stored import record
 
@@ -59,7 +59,7 @@ class Criterion(NamedTuple):
 
 
 def make_criteria(asked: Any, options: Options, parameters: dict[str, Any]) -> dict[str, Criterion]:
-    """A gauge for each measure. One that cannot say which of two models is better is refused."""
+    """One for each measure. A measure that cannot say which of two models is better is refused."""
     if options.missing != "raise":
         raise InputError("missing= would compare models on different rows. Drop the rows first.")
     found = {}

@@ -10,8 +10,8 @@ from lossary.adapters.columns.classes import Classes, find_classes, format_label
 from lossary.adapters.columns.labels import encode, plain_label
 from lossary.adapters.models.estimators import Operation, model_kind
 from lossary.adapters.models.outputs import detects_outliers, predicted, warn_of_common_outliers
+from lossary.catalog.kinds.options import PUBLIC, split_options
 from lossary.catalog.score import Measures, as_asked, score
-from lossary.catalog.scoring.options import PUBLIC, split_options
 from lossary.evaluation.folds.response_methods import choose_responses
 from lossary.evaluation.folds.target import read_labels, target_names
 from lossary.integrations.criterion import Criterion, make_criteria
@@ -54,9 +54,9 @@ class Scorer:
         key, measure, options = self._criterion
         check_indexes(y_true=y_true, X=X, sample_weight=sample_weight)
         labelled = model_kind(estimator) == "classifier" or hasattr(estimator, "classes_")
-        response = choose_responses(estimator, {key: measure}, self._operation, options, labelled)[
-            key
-        ]
+        response = choose_responses(
+            estimator, {key: measure}, self._operation, options, labelled, y_true
+        )[key]
         classes = None
         if response.task == "classification" or response.operation != "predict":
             classes = self._classes(estimator, y_true, response.operation)

@@ -78,6 +78,9 @@ class Argument(Option):
         return name
 
 
+Y_TRUE, Y_PRED = Argument("y_true"), Argument("y_pred")
+
+
 class _WithMessage(Exception):
     def __init__(self, *parts: Any) -> None:
         text = parts and all(isinstance(part, str) for part in parts)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lossary.losses.errors import InputError
+from lossary.losses.errors import Y_TRUE, InputError
 
 Array = NDArray[Any]
 
@@ -35,7 +35,7 @@ def as_array(column: Any, name: str) -> Array:
         return array
     if array.ndim != 2 or not array.shape[1]:
         found = f"of shape {array.shape}" if array.ndim else f"of type {type(column).__name__}"
-        raise InputError(f"{name} must be a column or a table with one entry per row, not {found}.")
+        raise InputError(name, f" must be a column or a table with one entry per row, not {found}.")
     return array[:, 0] if array.shape[1] == 1 else array
 
 
@@ -47,7 +47,7 @@ def _converted(column: Any, name: str) -> Array:
             return np.column_stack([as_array(each, name) for each in column.values()])
         array = np.asarray(column)
     except ValueError as error:
-        raise InputError(f"{name} is not a column or a table with rows of one length.") from error
+        raise InputError(name, " is not a column or a table with rows of one length.") from error
     if array.dtype.kind in "US" and isinstance(column, list | tuple):
         return np.asarray(column, dtype=object)  # or NumPy would turn 1 and NaN into text
     return array
@@ -59,7 +59,7 @@ def numbers(column: Any, name: str) -> Array:
     if array.dtype.kind in "fiub":
         return array
     if array.dtype.kind not in "OUST":
-        raise InputError(f"{name} must hold real numbers, not {array.dtype} values.")
+        raise InputError(name, f" must hold real numbers, not {array.dtype} values.")
     return np.fromiter(
         (_number(value, name) for value in array.flat), np.float64, array.size
     ).reshape(array.shape)
@@ -68,17 +68,18 @@ def numbers(column: Any, name: str) -> Array:
 def _number(value: Any, name: str) -> float:
     if isinstance(value, str | bytes):
         raise InputError(
-            f"{name} must hold numbers, but holds the text {str(value)!r}. "
-            "Convert it, or ask for a measure of labels, such as accuracy."
+            name,
+            f" must hold numbers, but holds the text {str(value)!r}. Convert it, or ask for a "
+            "measure of labels, such as accuracy.",
         )
     try:
         return float(value)
     except OverflowError:
-        raise InputError(f"{name} holds a number that is too large for a float.") from None
+        raise InputError(name, " holds a number that is too large for a float.") from None
     except TypeError:
         if np.ndim(value) == 0 and is_missing(value):
             return np.nan
-        raise InputError(f"{name} must hold numbers, but holds {value!r}.") from None
+        raise InputError(name, f" must hold numbers, but holds {value!r}.") from None
 
 
 def column_names(table: Any) -> list[Any] | None:
@@ -95,6 +96,17 @@ def column_names(table: Any) -> list[Any] | None:
     return None if counted or names == unnamed else names
 
 
+def is_table(column: Any) -> bool:
+    """Whether it has several columns."""
+    if type(column) in (list, tuple):
+        first = column[0] if column else None
+        return hasattr(first, "__len__") and not isinstance(first, str | bytes) and len(first) > 1  # type: ignore[arg-type]
+    shape = getattr(column, "shape", None)
+    if shape is None:
+        return isinstance(column, Mapping) and len(column) > 1
+    return len(shape) == 2 and shape[1] > 1
+
+
 def check_indexes(**columns: Any) -> None:
     """Refuse pandas inputs whose rows are labelled differently."""
     first = None
@@ -103,9 +115,10 @@ def check_indexes(**columns: Any) -> None:
             first, index = name, column.index
         elif len(column) == len(index) and not column.index.equals(index):
             raise InputError(
-                f"The pandas index of {name} differs from that of {first}, so their rows may not "
-                f"belong together. Align them with .loc[{first}.index], or pass .to_numpy() to "
-                "pair them by position."
+                "The pandas index of ",
+                name,
+                f" differs from that of {first}, so their rows may not belong together. Align them "
+                f"with .loc[{first}.index], or pass .to_numpy() to pair them by position.",
             )
 
 
@@ -117,9 +130,13 @@ def _indexed(columns: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             yield name, column
 
 
-def check_length(column: Any, name: str, rows: int, other: str = "y_true") -> None:
-    if len(column) != rows:
-        raise InputError(f"{name} has {len(column):,} rows, but {other} has {rows:,}.")
+def check_length(column: Any, name: str, rows: int, other: str = Y_TRUE) -> None:
+    check_rows(len(column), name, rows, other)
+
+
+def check_rows(count: int, name: str, rows: int, other: str = Y_TRUE) -> None:
+    if count != rows:
+        raise InputError(name, f" has {count:,} rows, but ", other, f" has {rows:,}.")
 
 
 def is_number(value: Any) -> bool:

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from lossary.adapters.columns.labels import MAX_CLASSES, Labels, plain_label
-from lossary.losses.errors import InputError, warn
+from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Message, Option, warn
 from lossary.losses.stored import record
 
 _PAIRS = [
@@ -56,10 +56,13 @@ class Classes(NamedTuple):
                 f"{format_labels(self.labels)}."
             )
         if self.positive is None:
-            choices = (f"positive={label!r}" for label in self.known)
+            first, *other = (Option("positive", label, repr(label)) for label in self.known)
             raise InputError(
                 f"The result depends on which class is positive, {self.labels[0]!r} or "
-                f"{self.labels[1]!r}. Pass {' or '.join(choices)}."
+                f"{self.labels[1]!r}. Pass ",
+                first,
+                *(" or " + each for each in other),
+                ".",
             )
         return self.positive
 
@@ -116,13 +119,13 @@ def _same_order(first: Sequence[Any], second: Sequence[Any]) -> bool:
 
 def _stated(classes: Any, positive: Any) -> Classes:
     if isinstance(classes, str | set | frozenset) or not isinstance(classes, Iterable):
-        raise InputError(f"classes= must list the classes in order, not be {classes!r}.")
+        raise InputError(Option("classes"), f" must list the classes in order, not be {classes!r}.")
     labels = [plain_label(label) for label in classes]
     single = all(isinstance(label, Hashable) for label in labels)
     if not (single and 0 < len(set(labels)) == len(labels) <= MAX_CLASSES):
         raise InputError(
-            f"classes= must list each class once, up to {MAX_CLASSES:,}: got "
-            f"{format_labels(labels)}."
+            Option("classes"),
+            f" must list each class once, up to {MAX_CLASSES:,}: got {format_labels(labels)}.",
         )
     return with_positive(labels, positive)
 
@@ -144,13 +147,14 @@ def with_positive(labels: list[Any], positive: Any) -> Classes:
     """Mark the positive class among ordered labels, and add a second class to a lone one."""
     positive = plain_label(positive)
     if positive is not None and not isinstance(positive, Hashable):
-        raise InputError(f"positive= must be one class, not {positive!r}.")
+        raise InputError(Option("positive"), f" must be one class, not {positive!r}.")
     if positive is not None and positive not in labels:
         lone = labels[0]
         alike = isinstance(lone, str) == isinstance(positive, str)
         if len(labels) > 1 or not alike or _word(lone) == _word(positive):
             raise InputError(
-                f"positive={positive!r} is not among the classes {format_labels(labels)}."
+                Option("positive", positive, repr(positive)),
+                f" is not among the classes {format_labels(labels)}.",
             )
         labels = in_order([lone, positive])
     usual = _conventional(labels)
@@ -180,7 +184,7 @@ def check_discrete(labels: Labels, name: str, advice: str) -> None:
     if not labels.declared:
         for value in labels.values:
             if isinstance(value, float):
-                raise InputError(f"{name} holds {value!r}, which is not a class label. {advice}")
+                raise InputError(name, f" holds {value!r}, which is not a class label. ", advice)
 
 
 @record
@@ -201,8 +205,13 @@ def warn_if_coded_differently(truth: Sequence[Any], predicted: Sequence[Any]) ->
     respelt = any(_word(label) in words for label in strange)
     if both_pairs or disjoint or from_zero or flags or respelt:
         warn(
-            f"y_pred holds {format_labels(strange)}, but y_true holds {format_labels(truth)}. They "
-            "count as different classes; if they are the same ones, code them alike."
+            Message(
+                Y_PRED,
+                f" holds {format_labels(strange)}, but ",
+                Y_TRUE,
+                f" holds {format_labels(truth)}. They count as different classes; if they are the "
+                "same ones, code them alike.",
+            )
         )
 
 

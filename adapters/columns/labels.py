@@ -44,6 +44,28 @@ class Labels(NamedTuple):
         return recoded(self.codes, [position.get(value, -1) for value in self.values])
 
 
+Column = Array | Labels
+"""A converted column or table, with one entry for each row."""
+
+
+def length(column: Column) -> int:
+    return int((column.codes if isinstance(column, Labels) else column).shape[0])
+
+
+def take(column: Column, rows: Array) -> Column:
+    return column.take(rows) if isinstance(column, Labels) else column[rows]
+
+
+def concatenate(parts: Sequence[Labels]) -> Labels:
+    """Columns one after another, whose values may differ."""
+    if all(part.values is parts[0].values for part in parts):
+        return parts[0]._replace(codes=np.concatenate([part.codes for part in parts]))
+    code: dict[Any, int] = {}
+    moves = [[code.setdefault(value, len(code)) for value in part.values] for part in parts]
+    codes = [recoded(part.codes, new) for part, new in zip(parts, moves, strict=True)]
+    return Labels(np.concatenate(codes), list(code), gaps=any(part.gaps for part in parts))
+
+
 def recoded(codes: Array, new: Sequence[int]) -> Array:
     """`codes` with each code c replaced by `new[c]`; -1 stays."""
     if list(new) == list(range(len(new))):
@@ -59,8 +81,9 @@ def encode(column: Any, name: str, limit: int | None = MAX_CLASSES, of: str = "c
     labels = column if isinstance(column, Labels) else _in_enum_order(_encode(column, name))
     if limit is not None and len(labels.values) > limit:
         raise InputError(
-            f"{name} has more than {limit:,} distinct values, which is the limit on {of}. "
-            "Is it an id, or a continuous quantity?"
+            name,
+            f" has more than {limit:,} distinct values, which is the limit on {of}. Is it an id, "
+            "or a continuous quantity?",
         )
     return labels
 
@@ -79,7 +102,7 @@ def _encode(column: Any, name: str) -> Labels:
     array = as_array(column, name)
     if array.ndim != 1:
         raise InputError(
-            f"{name} must be one column of labels, not a table of shape {array.shape}."
+            name, f" must be one column of labels, not a table of shape {array.shape}."
         )
     if array.dtype.kind in "fiub":
         return _from_small_integers(array) or _by_sorting(array)
@@ -200,7 +223,7 @@ def _by_hashing(array: Array, name: str) -> Labels:
     try:
         code = dict.fromkeys(items, -1)
     except TypeError as error:
-        raise InputError(f"{name} must hold one label per row: {error}.") from None
+        raise InputError(name, f" must hold one label per row: {error}.") from None
     values = [value for value in code if not is_missing(value)]
     code.update(zip(values, range(len(values)), strict=True))
     codes = np.fromiter(map(code.__getitem__, items), _code_type(len(values)), len(items))

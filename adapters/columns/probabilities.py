@@ -1,7 +1,7 @@
 """Probabilities and scores: matching their columns to classes, and checking them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,8 @@ from lossary.adapters.columns.classes import (
 )
 from lossary.adapters.columns.labels import Labels
 from lossary.adapters.columns.missing import refuse_missing
-from lossary.losses.errors import InputError
+from lossary.adapters.columns.names import match_classes, named_for
+from lossary.losses.errors import Y_PRED, InputError, Message, Option, warn
 from lossary.losses.facts import Floats
 
 _MOST_LOG_ODDS = math.log(2**52 - 1)
@@ -37,14 +38,8 @@ def align(
         _check_bare_table(found, width, stated=classes is not None)
         return found, values
     stated = () if classes is None else find_classes(truth, classes=classes).labels
-    named = labels_named(names, [*truth.values, *(each for each in stated if each is not UNSEEN)])
-    lacking = [label for label in stated or truth.seen() if label not in named]
-    if lacking or len(set(named)) < len(named):
-        raise InputError(
-            f"The columns of y_pred, {format_labels(names)}, must name each class once"
-            + (f", but none is named {lacking[0]!r}. " if lacking else ". ")
-            + "Rename them, or pass a bare array with classes= in the order of its columns."
-        )
+    labels = [*truth.values, *(each for each in stated if each is not UNSEEN)]
+    named = classes_of_columns(names, labels, stated or truth.seen())
     if truth.declared:
         kept = [label for label in truth.values if label in named]
         truth = truth._replace(values=kept, codes=truth.codes_in(kept))
@@ -53,18 +48,52 @@ def align(
     return found, values if order == sorted(order) else values[:, order]
 
 
+def classes_of_columns(
+    names: list[Any],
+    labels: Sequence[Any],
+    needed: Sequence[Any],
+    read: Callable[[Any], Any] = lambda name: name,
+) -> list[Any]:
+    """The arguments are those of `match_classes`."""
+    if named := match_classes(names, labels, needed, read):
+        return named
+    exact = labels_named(names, labels)
+    lacking = next((f", but none is named {each!r}" for each in needed if each not in exact), "")
+    raise InputError(
+        "The columns of ",
+        Y_PRED,
+        f", {format_labels(names)}, must name each class once{lacking}. "
+        "Add what is lacking or rename them, or give each column with its class, as in ",
+        Option("y_pred", {needed[0]: "COLUMN"}),
+        ".",
+    )
+
+
 def _check_single_column(classes: Classes, names: list[Any] | None) -> None:
     if len(classes.labels) > 2:
         raise InputError(
-            f"y_pred is one column, but there are {len(classes.labels)} classes: "
-            f"{format_labels(classes.labels)}. Pass a table with one column for each class."
+            Y_PRED,
+            f" is one column, but there are {len(classes.labels)} classes: "
+            f"{format_labels(classes.labels)}. Pass a table with one column for each class.",
         )
-    positive = classes.positive_index()
-    negative = classes.labels[1 - positive]
-    if names and isinstance(negative, str) and names[0] == negative:
+    at = classes.positive_index()
+    positive, negative = classes.labels[at], classes.labels[1 - at]
+    if not names or negative is UNSEEN:
+        return
+    advice = Message(
+        "Pass that class's column, or ", Option("positive", negative, repr(negative)), "."
+    )
+    if isinstance(negative, str) and names[0] == negative:
         raise InputError(
-            f"y_pred is named {negative!r}, but a single column is read as the positive class, "
-            f"{classes.labels[positive]!r}. Pass that class's column, or positive={negative!r}."
+            Y_PRED,
+            f" is named {negative!r}, but a single column is read as the positive class, "
+            f"{positive!r}. ",
+            advice,
+        )
+    if isinstance(names[0], str) and named_for(names[0], classes.known) == negative:
+        warn(
+            f"{names[0]!r} is read as the class {positive!r}, but is named for {negative!r}. "
+            + advice
         )
 
 
@@ -73,14 +102,21 @@ def _check_bare_table(classes: Classes, width: int, stated: bool) -> None:
     placed = len(labels) == width or classes.labels[1] is not UNSEEN or classes.positive == 1
     if len(classes.labels) != width or not placed:
         raise InputError(
-            f"y_pred has {width} columns, but the classes are {format_labels(labels)}. "
-            "Pass classes= with the class of each column, or a table with named columns."
+            Y_PRED,
+            f" has {width} columns, but the classes are {format_labels(labels)}. Pass ",
+            Option("classes"),
+            " with the class of each column, or a table with named columns.",
         )
     if not stated and labels != in_order(labels):
         raise InputError(
-            f"The columns of y_pred may follow the declared order, {format_labels(labels)}, or the "
-            f"sorted one, {format_labels(in_order(labels))}. Pass classes= in their order, such as "
-            "classes=model.classes_."
+            "The columns of ",
+            Y_PRED,
+            f" may follow the declared order, {format_labels(labels)}, or the sorted one, "
+            f"{format_labels(in_order(labels))}. Pass ",
+            Option("classes"),
+            " in their order, such as ",
+            Option("classes"),
+            "model.classes_.",
         )
 
 
@@ -91,12 +127,18 @@ def check_probabilities(values: Floats, where: Callable[[int], str]) -> None:
         refuse_missing(values, "y_pred", where)
         outside = (values < 0) | (values > 1)
         row = int(np.argwhere(outside)[0, 0])
-        advice = 'If they are raw scores, pass prediction="score" to a measure that takes them.'
+        advice = Message(
+            "If they are raw scores, pass ",
+            Option("prediction", "score"),
+            " to a measure that takes them.",
+        )
         if low >= 0 and high <= 100:
-            advice = f"If they are percentages, divide them by 100. {advice}"
+            advice = "If they are percentages, divide them by 100. " + advice
         raise InputError(
-            f"y_pred must hold probabilities in [0, 1], but holds {float(values[outside][0])!r} "
-            f"at {where(row)}. {advice}"
+            Y_PRED,
+            f" must hold probabilities in [0, 1], but holds {float(values[outside][0])!r} at "
+            f"{where(row)}. ",
+            advice,
         )
     if values.ndim == 1:
         return
@@ -111,8 +153,9 @@ def check_probabilities(values: Floats, where: Callable[[int], str]) -> None:
         row = int(wrong.argmax())
         raise InputError(
             f"Each row of probabilities must sum to 1, but the one at {where(row)} sums to "
-            f"{sums[row]:.6g}. A class's column may be missing; if they are raw scores, pass "
-            'prediction="score" to a measure that takes them.'
+            f"{sums[row]:.6g}. A class's column may be missing; if they are raw scores, pass ",
+            Option("prediction", "score"),
+            " to a measure that takes them.",
         )
 
 

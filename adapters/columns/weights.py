@@ -1,6 +1,5 @@
 """Weights of rows and of classes."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -22,7 +21,7 @@ def weight_column(weights: Any, rows: int, name: str = "weights", other: str = "
     """One number per row; its values are not checked yet."""
     column = numbers(weights, name)
     if column.ndim != 1:
-        raise InputError(f"{name} must be one column, not a table of shape {column.shape}.")
+        raise InputError(name, f" must be one column, not a table of shape {column.shape}.")
     check_length(column, name, rows, other)
     return column
 
@@ -35,8 +34,9 @@ def check_weights(
         row = int(wrong.argmax())
         value = "a missing value" if np.isnan(weights[row]) else f"{weights[row]:g}"
         raise InputError(
-            f"{name} must be finite and not negative, but {int(wrong.sum()):,} of them are not; "
-            f"the first is {value} at {where(row)}."
+            name,
+            f" must be finite and not negative, but {int(wrong.sum()):,} of them are not; the "
+            f"first is {value} at {where(row)}.",
         )
 
 
@@ -51,12 +51,12 @@ def checked_weights(
     column = weight_column(weights, rows, name, other).astype(np.float64, copy=False)
     check_weights(column, name, where)
     if not column.any():
-        raise InputError(f"All {name} are zero, so no row counts.")
+        raise InputError("All ", name, " are zero, so no row counts.")
     return column
 
 
-def class_factors(class_weights: Any, truth: Labels) -> Floats:
-    """The weight of each of `truth.values`."""
+def with_class_weights(weights: Array | None, truth: Labels, class_weights: Any) -> Floats:
+    """Valid `weights` times the weight of each row's class, or 0 where that is missing."""
     if not hasattr(class_weights, "items"):
         raise InputError(f"class_weights must map each class to its weight, not {class_weights!r}.")
     names, values = [key for key, _ in class_weights.items()], dict(class_weights.items()).values()
@@ -68,7 +68,8 @@ def class_factors(class_weights: Any, truth: Labels) -> Floats:
             f"class_weights has no weight for {format_labels(lacking)}; it names "
             f"{format_labels(names)}. Give every class a weight."
         )
-    return np.array([given.get(label, math.nan) for label in truth.values], np.float64)
+    by_row = np.array([*(given.get(label, 0) for label in truth.values), 0], float)[truth.codes]
+    return by_row if weights is None else by_row * weights
 
 
 def total_weight(weights: Floats) -> float:

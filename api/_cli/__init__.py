@@ -2,13 +2,16 @@
 
 import io
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from cyclopts import App, CycloptsError
 
+from lossary._cli.spelling import as_flags
 from lossary.adapters.display.tables import plain
 from lossary.adapters.extras import MissingExtraError
 from lossary.losses.errors import InputError, LossaryWarning
@@ -29,11 +32,21 @@ _COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return the exit code: 2 for bad input, else the command's own, or 0."""
     tokens = list(sys.argv[1:] if argv is None else argv)
+    if sys.stdout is None:
+        return _refuse("Standard output is closed. To discard it, send it to the null device.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    app = _app(tokens)
+
+    def worded(problem: Warning | Exception | str) -> str:
+        if not isinstance(problem, InputError | LossaryWarning):
+            return str(problem)
+        arguments = app[tokens[0]].assemble_argument_collection()
+        return as_flags(problem.message, {name for each in arguments for name in each.names})
+
     try:
-        with _warnings_as_lines():
-            code = _app(tokens)(tokens)
+        with _warnings_as_lines(worded), _ending_on_sigterm():
+            code = app(tokens)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
@@ -46,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = " ".join(["lossary", *(error.command_chain or ())])
         return _refuse(f"{error}\nSee `{command} --help`.")
     except (InputError, MissingExtraError) as error:
-        return _refuse(str(error))
+        return _refuse(worded(error))
     except OSError as error:
         return _refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     return code if isinstance(code, int) else 0
@@ -80,11 +93,24 @@ def _refuse(message: str) -> int:
 
 
 @contextmanager
-def _warnings_as_lines() -> Iterator[None]:
+def _ending_on_sigterm() -> Iterator[None]:
+    """As an exception, so that temporary files are removed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+@contextmanager
+def _warnings_as_lines(worded: Callable[[Warning | str], str]) -> Iterator[None]:
     shown: set[str] = set()
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
-        line = plain(" ".join(str(message).split()))
+        line = plain(" ".join(worded(message).split()))
         if line not in shown:
             shown.add(line)
             print("warning:", line, file=sys.stderr)

@@ -1,26 +1,24 @@
 """``lossary curve``: a curve from the predictions in a file, as a picture or as points."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from lossary._cli.flags import advice_as_flags
-from lossary._cli.inputs import AS_SAVED, FileName, Reading, Switch, opened
+from lossary._cli.inputs import AS_SAVED, FileName, ReadFlags, Switch
 from lossary._cli.output import choose_format, print_rows, replacing
-from lossary.adapters.columns.classes import check_discrete, format_labels
-from lossary.adapters.columns.labels import encode
+from lossary._cli.predictions import joined, named_positive, prediction_columns
 from lossary.adapters.extras import require
-from lossary.adapters.files.source import Batch, Source
+from lossary.catalog.kinds.options import Options
 from lossary.catalog.registry.specs import resolve
-from lossary.catalog.scoring.options import Options
+from lossary.catalog.sources.files import FileSource
 from lossary.evaluation.curves.functions import Predicted
 from lossary.losses.errors import InputError
 
 Kind = Literal["roc", "pr", "calibration", "gain", "lift", "threshold"]
 
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
-_FLAGS = {name: f"--{name}" for name in ("positive", "prediction", "undefined")}
 
 
 def curve(
@@ -36,11 +34,13 @@ def curve(
     measure: Annotated[str | None, Parameter(alias="-m")] = None,
     bins: int | None = None,
     strategy: Literal["uniform", "quantile"] | None = None,
-    prediction: Literal["probability", "score"] | None = None,
+    prediction: str | None = None,
     undefined: float | None = None,
+    truth: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    id: str | None = None,
     json: Switch = False,
     csv: Switch = False,
-    reading: Reading = AS_SAVED,
+    reading: ReadFlags = AS_SAVED,
 ) -> None:
     """Draw a curve from a file, and print its summary.
 
@@ -51,14 +51,15 @@ def curve(
     kind
         Which curve.
     file
-        A CSV, TSV, Parquet or JSON Lines file, a pattern of parts, or - for standard input.
+        A CSV, Excel, Parquet, Arrow, JSON or ARFF file, a pattern of parts, or - for standard
+        input.
     parts
         More files with the same columns.
     target
         The column of true classes.
     pred
         The column of the positive class's probability or score. Repeat it for one column per
-        class, each named after its class.
+        class, in columns named for the classes or as CLASS=COLUMN.
     out
         A picture to write (.png, .svg, .pdf, .jpg), or a file of the points (.csv, .json).
     weights
@@ -73,9 +74,13 @@ def curve(
     strategy
         For calibration: bins of equal width (the default), or of equal weight.
     prediction
-        What --pred holds. A threshold curve of raw scores needs "score".
+        What --pred holds: probability or score. A threshold curve of raw scores needs "score".
     undefined
         The value to give where the curve has none.
+    truth
+        Another file, which holds the target. Its rows are matched by --id.
+    id
+        The column that identifies a row in both files.
     json
         Print the points as JSON.
     csv
@@ -94,25 +99,19 @@ def curve(
         raise InputError(f"--out must end in {', '.join(_PICTURES)}, .csv or .json: got {out}.")
     figure = picture and require("matplotlib.figure", "plot").Figure(layout="constrained")
 
-    source = opened(file, parts, reading, out)
-    batch = source.read(numbers=filter(None, [*pred, weights]), labels=[target])
+    source = joined([file, *parts], truth, id, reading, picture or out)
+    y_pred = prediction_columns(pred, source)
     options = Options(
-        positive=None if positive is None else batch.label(positive),
-        prediction=prediction,
-        undefined=undefined,
-        where=batch.where,
+        positive=named_positive(positive, y_pred), prediction=prediction, undefined=undefined
     )
-    truth = encode(batch.labels[target], "the target")
-    check_discrete(truth, f"The column {target!r}", "Curves are for classes.")
-    columns = _by_class(pred, truth.values, source, batch)
-    predicted = Predicted(truth, columns, batch.numbers.get(weights or ""), options)
-    with advice_as_flags(_FLAGS):
-        if kind == "threshold":
-            result = predicted.threshold(measure or "f1", {})
-        elif kind == "calibration":
-            result = predicted.calibration(10 if bins is None else bins, strategy or "uniform")
-        else:
-            result = getattr(predicted, kind)()
+    options.check()
+    predicted = Predicted(target, y_pred, weights, options, partial(FileSource, source))
+    if kind == "threshold":
+        result = predicted.threshold(measure or "f1", {})
+    elif kind == "calibration":
+        result = predicted.calibration(10 if bins is None else bins, strategy or "uniform")
+    else:
+        result = getattr(predicted, kind)()
 
     if picture and figure:
         result.plot(figure.subplots())
@@ -124,26 +123,3 @@ def curve(
         print_rows(result.to_polars().to_dicts(), format, out=out)
     if format == "table" or out:
         print(result)
-
-
-def _by_class(
-    pred: tuple[str, ...], labels: list[Any], source: Source, batch: Batch
-) -> dict[Any, Any]:
-    """The columns by the classes that they name, in any letter case where that is unambiguous."""
-    alike: dict[str, list[Any]] = {}
-    for label in labels:
-        alike.setdefault(str(label).casefold(), []).append(label)
-    columns = {}
-    for name in pred:
-        own = source.column(name)
-        matches = alike.get(own.casefold(), [])
-        columns[matches[0] if len(matches) == 1 else batch.label(own)] = batch.numbers[name]
-    if len(columns) < len(pred):
-        raise InputError("--pred names a class twice. Give each class's column once.")
-    lacking = [label for label in labels if label not in columns]
-    if lacking and (len(pred) > 1 or len(labels) > 2):
-        raise InputError(
-            f"The target has {len(labels):,} classes, but no --pred is named "
-            f"{format_labels(lacking)}. Repeat --pred with a column for each class, named after it."
-        )
-    return columns

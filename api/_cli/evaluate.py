@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Group, Parameter
 
 from lossary._cli.evaluate_lines import lines_of
-from lossary._cli.flags import advice_as_flags, class_weights_of
+from lossary._cli.flags import class_weights_of
 from lossary._cli.inputs import AS_SAVED, FileName, ReadFlags, Several, Specs, Switch, opened
 from lossary._cli.model import load_models, prepare_features
 from lossary._cli.output import choose_format, print_rows, write_text
@@ -23,12 +23,6 @@ from lossary.evaluation.results.evaluate import evaluate as evaluate_model
 from lossary.evaluation.results.fold_statistics import spec_at
 from lossary.evaluation.results.result import Evaluation
 from lossary.losses.errors import InputError
-
-_FLAGS = {
-    name: f"--{name.replace('_', '-')}"
-    for name in ("positive", "average", "operation", "threshold", "link", "weights", "fit_weights")
-}
-
 
 _SIX_FOLDS = Splitting()
 
@@ -78,7 +72,7 @@ def evaluate(
     Parameters
     ----------
     file
-        A CSV, TSV, Parquet or JSON Lines file, a pattern of parts, or - for standard input.
+        A table such as CSV, Parquet or .xlsx, a pattern of parts, or - for standard input.
     parts
         More files with the same columns.
     target
@@ -187,7 +181,7 @@ def evaluate(
         **parameters,
     }
     segments = {source.column(name): batch.groups[name] for name in by} or None
-    with advice_as_flags(_FLAGS), connected(scheduler):
+    with connected(scheduler):
         spec_at(level)
         result: Evaluation | Leaderboard
         if len(models) > 1:
@@ -221,9 +215,9 @@ def _features(
     """
     taken: dict[str, str] = {}
     for role, name in [*roles.items(), *(("ignored", name) for name in ignored)]:
-        if name is not None:
-            taken.setdefault(source.column(name), role)
-    for name in map(source.column, chosen):
+        for field in source.fields_of(name) if name is not None else ():
+            taken.setdefault(field, role)
+    for name in (field for name in chosen for field in source.fields_of(name)):
         if name in taken:
             raise InputError(f"The column {name!r} cannot be both a feature and {taken[name]}.")
     rest = [name for name in source.columns if name not in taken] if ignored or listed else None

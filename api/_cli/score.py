@@ -4,41 +4,28 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from lossary._cli.default_measures import default_measures
-from lossary._cli.flags import advice_as_flags, class_weights_of
-from lossary._cli.inputs import AS_SAVED, FileName, Reading, Several, Specs, Switch, opened
+from lossary._cli.flags import class_weights_of
+from lossary._cli.inputs import AS_SAVED, FileName, ReadFlags, Several, Specs, Switch
 from lossary._cli.output import choose_format, print_rows
+from lossary._cli.predictions import joined, named_positive, prediction_columns
 from lossary._cli.requirements import Requirement, requirement
 from lossary._cli.score_lines import Scored, as_table, assumed, group_names, scored
 from lossary.adapters.cluster import connected
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.display.tables import plain
-from lossary.adapters.files.column_names import matches
-from lossary.adapters.files.joined import Joined
-from lossary.adapters.files.read_options import ReadOptions
-from lossary.adapters.files.source import Source
-from lossary.catalog.kinds.rows import Prediction
-from lossary.catalog.registry.specs import resolve, resolve_all
+from lossary.catalog.kinds.options import Options
+from lossary.catalog.registry.specs import check_used, resolve, resolve_all
 from lossary.catalog.scoring.columns import Columns
-from lossary.catalog.scoring.options import Options
-from lossary.catalog.sources.files import FileSource, numeric_layout
+from lossary.catalog.sources.file_layout import numeric_layout
+from lossary.catalog.sources.files import FileSource
+from lossary.catalog.sources.usual_measures import usual_measures
 from lossary.evaluation.uncertainty.spec import IntervalSpec, interval_spec
 from lossary.losses.errors import InputError
 
-_FLAGS = {
-    name: f"--{name}"
-    for name in ("positive", "average", "threshold", "link", "prediction", "classes", "undefined")
-}
-_ARGUMENTS = {
-    "y_true": "--target",
-    "y_pred": "--pred",
-    "y_pred_a": "--pred",
-    "y_pred_b": "--against",
-}
 _FAILURES_SHOWN = 10
 
 
@@ -96,7 +83,7 @@ def score(
     by: Several = (),
     positive: str | None = None,
     classes: Several = (),
-    prediction: Prediction | None = None,
+    prediction: str | None = None,
     threshold: float | None = None,
     average: str | None = None,
     link: Literal["linear", "logit"] = "linear",
@@ -112,7 +99,7 @@ def score(
     uncertainty: Annotated[
         Uncertainty, Parameter(name="*", group=Group("Intervals"), negative=())
     ] = _NO_INTERVALS,
-    reading: Reading = AS_SAVED,
+    reading: ReadFlags = AS_SAVED,
 ) -> int:
     """Score the predictions in a file.
 
@@ -121,7 +108,8 @@ def score(
     Parameters
     ----------
     file
-        A CSV, TSV, Parquet or JSON Lines file, a pattern of parts, or - for standard input.
+        A CSV, Excel, Parquet, Arrow, JSON or ARFF file, a pattern of parts, or - for standard
+        input.
     parts
         More files with the same columns.
     target
@@ -143,7 +131,8 @@ def score(
     classes
         The classes in their order, for measures that depend on it. Repeat it, or use commas.
     prediction
-        What --pred holds, where the measures do not settle it; score is raw scores.
+        What --pred holds, where the measures do not settle it: a kind such as label,
+        probability, score (raw scores), interval or ensemble.
     threshold
         Measures of labels take this probability and above as positive.
     average
@@ -170,54 +159,51 @@ def score(
         Write the result to this file.
     """
     format = choose_format(json=json, csv=csv, out=out)
-    with advice_as_flags(_FLAGS, _ARGUMENTS):
-        plan, required = uncertainty.plan(), [requirement(text) for text in require]
-        for each in required:
-            each.check_field(plan is not None, bool(uncertainty.against))
-        if scheduler and (plan or truth or file == "-"):
-            raise InputError(
-                "With --scheduler each worker reads its own files, so it does not go with --ci, "
-                "--against, --truth or standard input."
-            )
-        parameters = {"average": average} if average else {}
-        asked = _with_required(measure, required)
-        measures = resolve_all(asked, parameters) if asked else {}
-        source = _joined([file, *parts], truth, id, reading, out)
-        y_pred, against = (_prediction(each, source) for each in (pred, uncertainty.against))
-        if positive is None and isinstance(y_pred, dict) and len(y_pred) == 1:
-            (positive,) = y_pred
-        options = Options(
-            class_weights_of(class_weight),
-            positive,
-            (classes[0].split(",") if len(classes) == 1 else classes) or None,
-            prediction,
-            threshold,
-            link,
-            undefined=undefined,
-            per_target=per_target,
+    plan, required = uncertainty.plan(), [requirement(text) for text in require]
+    for each in required:
+        each.check_field(plan is not None, bool(uncertainty.against))
+    if scheduler and (plan or truth or file == "-"):
+        raise InputError(
+            "With --scheduler each worker reads its own files, so it does not go with --ci, "
+            "--against, --truth or standard input."
         )
-        options.check()
-        roles, notes = (
-            Columns(target, y_pred, weights, group_names(by, source), uncertainty.clusters),
-            [],
-        )
-        if not measures:
-            layout = numeric_layout(source, roles, against)
-            asked, kind = default_measures(source, layout, options, bool(average))
-            measures = resolve_all(asked, parameters)
-            notes.append(f"These are the usual measures for {kind}; -m chooses others.")
-        options.check_used(measures)
-        feed = FileSource(source, roles, measures, options, against)
-        with connected(scheduler) as client:
-            found = scored(feed, plan, client)
+    parameters = {"average": average} if average else {}
+    asked = _with_required(measure, required)
+    measures = resolve_all(asked, parameters) if asked else {}
+    source = joined([file, *parts], truth, id, reading, out)
+    y_pred, against = (prediction_columns(each, source) for each in (pred, uncertainty.against))
+    options = Options(
+        class_weights_of(class_weight),
+        named_positive(positive, y_pred),
+        (classes[0].split(",") if len(classes) == 1 else classes) or None,
+        prediction,
+        threshold,
+        link,
+        undefined=undefined,
+        per_target=per_target,
+    )
+    options.check()
+    others = (against,) if against else ()
+    groups = group_names(by, source)
+    columns = Columns(target, y_pred, weights, groups, uncertainty.clusters, against=others)
+    notes = []
+    if not measures:
+        layout = numeric_layout(source, columns)
+        asked, kind = usual_measures(source, layout, options, bool(average))
+        measures = resolve_all(asked, parameters)
+        notes.append(f"These are the usual measures for {kind}; -m chooses others.")
+    check_used(options, measures)
+    feed = FileSource(source, columns, measures, options)
+    with connected(scheduler) as client:
+        found = scored(feed, plan, client)
     facts, assumptions = assumed(feed, found)
     verdicts = [(each, _failures(each, found, asked)) for each in required]
     if format == "table":
         met = [f"Met: {each.text}." for each, failures in verdicts if not failures]
-        columns = (
+        names = (
             f"{format_labels(facts['target'], 4)} predicted by {format_labels(facts['pred'], 4)}"
         )
-        title = f"{source.name}, {source.rows:,} rows: {columns}"
+        title = f"{source.name}, {source.rows:,} rows: {names}"
         print_rows(as_table(found), title=title, notes=[*assumptions, *notes, *met], out=out)
     else:
         if required:
@@ -230,28 +216,6 @@ def score(
     if len(failures) > _FAILURES_SHOWN:
         print(f"failed: and {len(failures) - _FAILURES_SHOWN:,} more.", file=sys.stderr)
     return 1 if failures else 0
-
-
-def _joined(
-    files: Sequence[str], truth: str | None, id: str | None, reading: ReadOptions, out: Path | None
-) -> Source:
-    if (truth is None) != (id is None):
-        raise InputError("--truth FILE and --id COLUMN go together: the id matches their rows.")
-    if files[0] == truth == "-":
-        raise InputError("Only one of the two files can be standard input.")
-    source = opened(files[0], files[1:], reading, out)
-    if truth is None or id is None:
-        return source
-    return Joined(truth=opened(truth, (), reading, out), predictions=source, id=id)
-
-
-def _prediction(given: Sequence[str], source: Source) -> Any:
-    """The columns as a list, or by class where any is given as CLASS=COLUMN."""
-    whole = [text for text in given if "=" not in text or matches(text, source.columns)]
-    pairs = [(text, text) if text in whole else text.rpartition("=")[::2] for text in given]
-    if len(dict(pairs)) < len(pairs):
-        raise InputError(f"A column or class is given twice in {format_labels(given)}.")
-    return dict(pairs) if len(whole) < len(given) else list(given) or None
 
 
 def _with_required(measure: Sequence[str], required: Sequence[Requirement]) -> list[str]:

@@ -8,7 +8,7 @@ from lossary.adapters.files.source import Source
 from lossary.catalog.kinds.rows import Reading
 from lossary.catalog.scoring.group_stream import GroupStream
 from lossary.catalog.scoring.groups import segments_of, split
-from lossary.catalog.scoring.scoring import prepare
+from lossary.catalog.scoring.prepare import prepare
 from lossary.catalog.scoring.tally import Outcome
 from lossary.catalog.sources.files import FileSource
 from lossary.catalog.sources.remote_files import streamed_on
@@ -42,14 +42,14 @@ def scored(feed: FileSource, plan: IntervalSpec | None, client: Any) -> Scored:
         report = report_of(tallies, stream.names, stream.options)
         pieces = next(iter(tallies.values())).pieces
         return Scored(report, _lines(report), [piece.reading for piece in pieces])
-    first, *others = feed.each_whole()
+    first, *others = feed.whole().each_prediction()
     options = feed.options._replace(where=first.where or feed.options.where)
     segments = segments_of(first.by, feed.source.rows)
     if others:
         both = first.y_pred, others[0].y_pred
         scorings = paired(feed.measures, first.y_true, both, first.weights, options)
     else:
-        scorings = [prepare(feed.measures, first.y_true, first.y_pred, first.weights, options)]
+        scorings = [prepare(feed.measures, first, options)]
     plan = with_design(plan, scorings[0], first.clusters)
     readings = [part.rows.reading for part in scorings[0].parts]
     if not others:
@@ -107,30 +107,11 @@ def assumed(feed: FileSource, found: Scored) -> tuple[dict[str, Any], list[str]]
     facts: dict[str, Any] = {"file": source.name, "rows": source.rows, "dropped": source.dropped}
     facts |= {"target": layout.truth, "pred": pred, "weights": layout.weights}
     notes = []
-    if reading := next((each for each in found.readings if each.classes), None):
-        assert reading.classes is not None
-        labels, at = reading.classes.labels, reading.classes.positive
-        positive = None if at is None or len(labels) > 2 else labels[at]
-        facts["classes"] = reading.classes.known
-        facts["positive"] = None if positive is UNSEEN else positive
-        note = f"Classes: {format_labels(facts['classes'])}."
-        notes.append(note if positive is None else f"{note} Positive: {positive!r}.")
-        what = "probability" if reading.prediction == "probability" else "score"
-        if not layout.predicts_labels and len(pred) == 1:
-            notes.append(f"{pred[0]!r} is the {what} of the positive class.")
-        elif any(
-            str(key) != name for key, name in layout.predictions[0].items() if key is not None
-        ):
-            pairs = (f"{name!r} for {key!r}" for key, name in layout.predictions[0].items())
-            notes.append(f"Columns: {', '.join(pairs)}.")
-        decided = [key for key, each in feed.measures.items() if each.prediction == "label"]
-        if decided and not layout.predicts_labels:
-            rule = f"the class with the highest {what}"
-            if len(labels) == 2 and (options.threshold is not None or len(pred) == 1):
-                usual = 0.5 if what == "probability" else 0
-                facts["threshold"] = usual if options.threshold is None else options.threshold
-                rule = f"the positive class where its {what} is {facts['threshold']} or more"
-            notes.append(f"For {', '.join(decided)}, the prediction is {rule}.")
+    for reading in found.readings:
+        if reading.classes and "classes" not in facts:
+            notes += _about_classes(reading, feed, facts)
+        elif (note := reading.kind.sentence(layout.predictions[0])) and note not in notes:
+            notes.append(note)
     weights = f"Weighted by {layout.weights!r}" if layout.weights else "No weights"
     if options.class_weights:
         facts["class_weights"] = options.class_weights
@@ -152,3 +133,24 @@ def assumed(feed: FileSource, found: Scored) -> tuple[dict[str, Any], list[str]]
             f"{100 * level:g}% intervals: {facts['method']}, {facts['resamples']:,} resamples."
         )
     return facts, notes
+
+
+def _about_classes(reading: Reading, feed: FileSource, facts: dict[str, Any]) -> list[str]:
+    """Also adds to `facts`."""
+    assert reading.classes is not None
+    kind, columns = reading.kind, feed.layout.predictions[0]
+    labels, at = reading.classes.labels, reading.classes.positive
+    positive = None if at is None or len(labels) > 2 else labels[at]
+    facts["classes"] = reading.classes.known
+    facts["positive"] = None if positive is UNSEEN else positive
+    note = f"Classes: {format_labels(facts['classes'])}."
+    notes = [note if positive is None else f"{note} Positive: {positive!r}."]
+    notes += filter(None, [kind.sentence(columns)])
+    decided = [key for key, each in feed.measures.items() if each._kind.takes_threshold]
+    if decided and kind.by_class:
+        rule = f"the class with the highest {kind.singular}"
+        if len(labels) == 2 and (reading.threshold is not None or len(columns) == 1):
+            facts["threshold"] = kind.even if reading.threshold is None else reading.threshold
+            rule = f"the positive class where its {kind.singular} is {facts['threshold']} or more"
+        notes.append(f"For {', '.join(decided)}, the prediction is {rule}.")
+    return notes

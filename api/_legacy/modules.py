@@ -1,10 +1,11 @@
 """Stand-ins for the private modules that released pickles name."""
 
-import dataclasses
 from importlib import import_module
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+
+from lossary._legacy.states import CHANGED, FUNCTIONS
 
 _MOVED = {
     "adapters._classes": "adapters.columns.classes",
@@ -26,7 +27,7 @@ _MOVED = {
     "catalog._from_loss": "catalog.registry.from_loss",
     "catalog._laws": "catalog.laws.check",
     "catalog._measure": "catalog.measures.measure",
-    "catalog._options": "catalog.scoring.options",
+    "catalog._options": "catalog.kinds.options",
     "catalog._ranking": "catalog.summaries.ranking",
     "catalog._registry": "catalog.registry.names",
     "catalog._reliability": "catalog.summaries.reliability",
@@ -93,34 +94,18 @@ _RENAMED = {
     "Piece": "TargetTally",
     "_Scorer": "Scorer",
 }
-_FIELDS = {"_judge": "_fold_scorer", "_gauge": "_criterion", "_channel": "_response"}
 
 
 class _StandIn(Loader):
+    """Fills an old module with today's names, and with converters for those that have changed."""
+
     def exec_module(self, module: ModuleType) -> None:
         if new := _MOVED.get(module.__name__.removeprefix("lossary.")):
-            names = vars(import_module(f"lossary.{new}"))
-            vars(module).update({k: v for k, v in names.items() if not k.startswith("__")})
-            vars(module).update({old: names[new] for old, new in _RENAMED.items() if new in names})
-            vars(module).update(_restored=_restored, _imported=_imported)
-            for name in vars(module).keys() & {"Evaluation", "_Scorer", "EvalMetric"}:
-                vars(module)[name] = _renaming(vars(module)[name])
-
-
-def _renaming(new: type) -> type:
-    def set_state(self: object, state: dict[str, object]) -> None:
-        object.__setattr__(self, "__class__", new)
-        vars(self).update({_FIELDS.get(name, name): each for name, each in state.items()})
-
-    return type(new.__name__, (new,), {"__setstate__": set_state})
-
-
-def _restored(origin, name, key, given):  # type: ignore[no-untyped-def]
-    return dataclasses.replace(origin[0](*origin[1:])._with(**given), name=name, _key=key)
-
-
-def _imported(module, name):  # type: ignore[no-untyped-def]
-    return import_module("lossary.catalog.measures.builtin").builtin_measure(name)
+            today = vars(import_module(f"lossary.{new}"))
+            names = {name: each for name, each in today.items() if not name.startswith("__")}
+            names |= {old: today[name] for old, name in _RENAMED.items() if name in today}
+            names |= {old: convert(names[old]) for old, convert in CHANGED.items() if old in names}
+            vars(module).update(names, **FUNCTIONS)
 
 
 def spec_of(name: str) -> ModuleSpec | None:

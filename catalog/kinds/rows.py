@@ -8,14 +8,13 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import Classes
-from lossary.adapters.columns.missing import by_row, position, refuse_missing
-from lossary.adapters.columns.probabilities import check_probabilities, linked
+from lossary.adapters.columns.labels import Labels
+from lossary.adapters.columns.missing import by_row, position
 from lossary.adapters.columns.weights import check_weights, total_weight
-from lossary.losses.errors import InputError
+from lossary.catalog.kinds.names import load_kind
+from lossary.losses.errors import Argument, InputError
 from lossary.losses.facts import Domain, Floats
 from lossary.losses.stored import record
-
-Prediction = Literal["point", "label", "probability", "score", "interval", "quantiles"]
 
 
 @record
@@ -31,15 +30,19 @@ class Limit(NamedTuple):
 class Reading(NamedTuple):
     """What the columns of some rows mean. It is the same for every block of a call."""
 
-    prediction: Prediction | None
-    """None leaves both columns as they came, for a bare function."""
+    prediction: str | None
+    """The name of their kind."""
     classes: Classes | None = None
     threshold: float | None = None
     link: str = "linear"
     raw: bool = False
     """Whether the caller said that the predictions are raw scores."""
     limits: tuple[Limit, ...] = ()
-    class_weights: Floats | None = None
+
+    @property
+    def kind(self) -> Any:
+        """The `Kind`, to which rows leave all that depends on it."""
+        return load_kind(self.prediction)
 
 
 @record
@@ -50,7 +53,7 @@ class Rows:
     positive class, or one column for each class. Measures get rows that are `ready`.
     """
 
-    __slots__ = ("_labels", "pred", "reading", "strata", "total", "weights", "y")
+    __slots__ = ("_labels", "groups", "pred", "reading", "total", "weights", "y")
 
     def __init__(
         self,
@@ -58,27 +61,27 @@ class Rows:
         pred: Array,
         weights: Array | None,
         reading: Reading,
-        strata: Array | None = None,
+        groups: Labels | None = None,
     ) -> None:
         self.y, self.pred, self.weights, self.reading = y, pred, weights, reading
-        self.strata = strata
-        """Each row's position in `reading.class_weights`, until `ready` has applied them."""
+        self.groups = groups
+        """Each row's group code, where summaries are made by group. Some values may not occur."""
         self.total = math.nan
         """The sum of the weights, once `ready`."""
         self._labels: Array | None = None
 
     def __len__(self) -> int:
-        return len(self.y)
+        return int(self.y.shape[0])
 
     def take(self, rows: Array | slice) -> "Rows":
         weights = None if self.weights is None else self.weights[rows]
-        strata = None if self.strata is None else self.strata[rows]
-        return Rows(self.y[rows], self.pred[rows], weights, self.reading, strata)
+        groups = self.groups and self.groups._replace(codes=self.groups.codes[rows])
+        return Rows(self.y[rows], self.pred[rows], weights, self.reading, groups)
 
     def reweighted(self, weights: Floats | None) -> "Rows":
         """Ready rows with other weights, which must be valid."""
-        rows = Rows(self.y, self.pred, weights, self.reading)
-        rows.total = float(len(self.y)) if weights is None else total_weight(weights)
+        rows = Rows(self.y, self.pred, weights, self.reading, self.groups)
+        rows.total = float(len(self)) if weights is None else total_weight(weights)
         return rows
 
     def ready(
@@ -88,27 +91,19 @@ class Rows:
         screen: bool = True,
         keep_weightless: bool = False,
     ) -> "Rows":
-        """These rows checked and in float64, with class weights applied and no weightless row.
+        """These rows checked, with their numbers in float64 and without a weightless row.
 
         Without `screen`, the caller must itself notice values that are not finite.
         """
-        reading, y, pred, weights = self.reading, self.y, self.pred, self.weights
-        if reading.prediction is not None:
-            if reading.classes is None:
-                y = y.astype(np.float64, copy=False)
-            if reading.prediction != "label":
-                pred = pred.astype(np.float64, copy=False)
+        kind, weights = self.reading.kind, self.weights
+        y = self.y.astype(np.float64, copy=False) if kind.truth.numeric else self.y
+        pred = self.pred.astype(np.float64, copy=False) if kind.numeric else self.pred
         if weights is not None:
             weights = weights.astype(np.float64, copy=False)
-        if reading.class_weights is not None and self.strata is not None:
-            if weights is not None:
-                check_weights(weights, where=where)
-            factors = reading.class_weights.take(self.strata)
-            weights = factors if weights is None else factors * weights
-        rows = Rows(y, pred, weights, reading)
+        rows = Rows(y, pred, weights, self.reading, self.groups)
         weightless = False
         if weights is None:
-            rows.total = float(len(y))
+            rows.total = float(len(self))
         else:
             rows.total = total_weight(weights)
             weightless = not np.minimum.reduce(weights) > 0
@@ -125,21 +120,7 @@ class Rows:
 
     def check(self, where: Callable[[int], str] = position) -> None:
         """Refuse values that no measure, or one of those asked for, can score."""
-        prediction = self.reading.prediction
-        if prediction is None or prediction == "label":
-            return
-        if self.reading.classes is None:
-            _check_finite(self.y, "y_true", where)
-            _check_finite(self.pred, "y_pred", where)
-        elif prediction == "probability":
-            check_probabilities(self.pred, where)
-        elif math.isnan(self.pred.min()):
-            refuse_missing(self.pred, "y_pred", where)
-        if prediction == "interval" and (crossed := self.pred[:, 0] > self.pred[:, 1]).any():
-            raise InputError(
-                "The columns of y_pred must be the lower and the upper bound, in that order, "
-                f"but the first is the larger at {where(int(crossed.argmax()))}."
-            )
+        self.reading.kind.check(self, where)
         for limit in self.reading.limits:
             self._check_limit(limit, where)
 
@@ -149,27 +130,31 @@ class Rows:
         if self.weights is not None and outside.any():
             outside &= self.weights > 0
         if outside.any():
-            row = int(outside.argmax())
+            row, hint = int(outside.argmax()), limit.domain.hint
             raise InputError(
-                f"{limit.measure} needs {limit.column} {limit.domain}, but {int(outside.sum()):,} "
-                f"of its values are not; the first is {values[row]} at {where(row)}. "
-                f"{limit.domain.hint}".strip()
+                f"{limit.measure} needs ",
+                Argument(limit.column),
+                f" {limit.domain}, but {int(outside.sum()):,} of its values are not; the first is "
+                f"{values[row]} at {where(row)}.",
+                hint and " " + hint,
             )
+
+    def all_weights(self) -> Floats:
+        """The weights, or ones."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    # The rest is for rows with classes.
 
     @property
     def classes(self) -> Classes:
         assert self.reading.classes is not None
         return self.reading.classes
 
-    def all_weights(self) -> Floats:
-        """The weights, or ones."""
-        return np.ones(len(self.y)) if self.weights is None else self.weights
-
     def table(self) -> Floats:
         """One column per class. A lone raw score s becomes (-s, s)."""
         if self.pred.ndim == 2:
             return self.pred
-        other = 1 - self.pred if self.reading.prediction == "probability" else -self.pred
+        other = self.reading.kind.complement(self.pred)
         return np.column_stack([other, self.pred] if self.classes.pivot else [self.pred, other])
 
     def scores_of(self, position: int) -> Floats:
@@ -191,40 +176,10 @@ class Rows:
 
     def margin_scores(self) -> Floats:
         """The score of `classes.pivot` that a margin loss reads."""
-        if self.reading.prediction == "probability":
-            return linked(self.scores_of(self.classes.pivot), self.reading.link)
-        if self.pred.ndim == 2:
-            raise InputError(
-                "A margin needs one raw score per row, but y_pred has two. Pass one column, "
-                "such as the positive class's score minus the other's."
-            )
-        return self.pred
+        return self.reading.kind.margin_scores(self)  # type: ignore[no-any-return]
 
     def labels(self) -> Array:
         """The position of each row's predicted class."""
         if self._labels is None:
-            self._labels = self.pred if self.reading.prediction == "label" else self._decided()
+            self._labels = self.reading.kind.labels(self)
         return self._labels
-
-    def _decided(self) -> Array:
-        classes, threshold = self.classes, self.reading.threshold
-        if len(classes.labels) > 2:
-            return self.pred.argmax(axis=1)  # type: ignore[no-any-return]
-        scores = self.scores_of(classes.pivot)
-        bar: Any = threshold
-        if threshold is None and self.reading.prediction == "probability":
-            bar = 0.5
-        elif threshold is None:
-            bar = 0.0 if self.pred.ndim == 1 else self.pred[:, 1 - classes.pivot]
-        return (scores >= bar if classes.pivot else scores < bar).view(np.int8)  # type: ignore[no-any-return]
-
-
-def _check_finite(values: Floats, name: str, where: Callable[[int], str]) -> None:
-    if np.isfinite(values).all():
-        return
-    refuse_missing(values, name, where)
-    infinite = by_row(np.isinf(values))
-    raise InputError(
-        f"{name} is infinite in {int(infinite.sum()):,} of its rows, the first at "
-        f"{where(int(infinite.argmax()))}."
-    )

@@ -11,8 +11,7 @@ import numpy as np
 
 from lossary.catalog.laws import estimands, facts, rows
 from lossary.catalog.laws.trials import Broken, Case, Trial, trials_of, variants
-from lossary.catalog.measures.measure import REQUIRED, Measure
-from lossary.catalog.registry.from_function import NoRowValues
+from lossary.catalog.measures.measure import REQUIRED, Measure, NoRowValues
 from lossary.catalog.registry.specs import MeasureLike, example_of, resolve
 from lossary.losses.errors import InputError
 from lossary.losses.stored import public

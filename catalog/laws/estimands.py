@@ -81,7 +81,7 @@ def _best_constants(trial: Trial, y: Floats) -> Floats:
 def _stated_levels(trial: Trial) -> list[float] | None:
     measure = trial.measure
     params = measure.loss.params if measure.loss else measure.params
-    if "alpha" in params and measure.prediction == "interval":
+    if "alpha" in params and trial.width == 2:
         return [params["alpha"] / 2, 1 - params["alpha"] / 2]
     return [params["tau"]] if "tau" in params else params.get("levels")
 

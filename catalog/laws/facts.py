@@ -90,14 +90,14 @@ def direction_holds(trials: list[Trial]) -> None:
 
 
 def reads_raw_scores(trial: Trial) -> bool:
-    return trial.classifies and (trial.measure.prediction == "score" or trial.measure._takes_scores)
+    return trial.classifies and (trial.kind.raw or trial.measure._takes_scores)
 
 
 def _values(trial: Trial, case: Case) -> Iterator[float]:
     """The value on these rows and, where it reads raw scores, on such scores of any size."""
     yield trial.number(case)
     if reads_raw_scores(trial):
-        scores = case.pred if trial.measure.prediction == "score" else 2 * case.pred - 1
+        scores = case.pred if trial.kind.raw else 2 * case.pred - 1
         for size in (2.0, 1e30):
             yield trial.number(case._replace(pred=scores * size), prediction="score")
 
@@ -125,7 +125,7 @@ def _class_extremes(trial: Trial) -> Iterator[Case]:
         weightings += [*rng.choice((0, 0, 1e-4, 1, 1e4), (20, len(y)))]
     for number, weights in enumerate(weightings):
         yield Case(y, trial.stated(certain), weights)
-        if trial.measure.prediction != "label" and (number < 2 * len(patterns) or number % 8 == 0):
+        if trial.kind.by_class and (number < 2 * len(patterns) or number % 8 == 0):
             for table in (rng.dirichlet(np.ones(count), len(y)), np.ones_like(certain) / count):
                 yield Case(y, trial.stated(table), weights)
 

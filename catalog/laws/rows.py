@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from lossary.catalog.kinds.options import Options
 from lossary.catalog.laws.trials import Broken, Case, Trial, numbers_in
 from lossary.catalog.score import per_observation, score
+from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.merge import merged
-from lossary.catalog.scoring.options import Options
-from lossary.catalog.scoring.scoring import prepare
+from lossary.catalog.scoring.prepare import prepare
 from lossary.losses.base import Loss
 from lossary.losses.facts import Floats
 
@@ -61,9 +62,9 @@ def order(trial: Trial, case: Case) -> None:
 def merging(trial: Trial, case: Case) -> None:
     """The rows are sorted, so that the parts differ in their level, or in their classes."""
     case = case.take(np.argsort(case.y, kind="stable"))
-    options = Options() if trial.measure.prediction == "label" else Options(**trial.options)
+    options = Options(**trial.options) if trial.kind.numeric else Options()
     parts = [case.take(rows) for rows in np.split(np.arange(len(case.y)), [1, 9, 27])]
-    tallies = [prepare({"": trial.measure}, *part, options).tally() for part in parts]
+    tallies = [prepare({"": trial.measure}, Columns(*part), options).tally() for part in parts]
     value = merged(tallies).outcomes(options)[""].value
     _agree(value, trial.value(case), "{} from merged parts, but {} from the whole")
 

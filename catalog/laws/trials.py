@@ -2,19 +2,20 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
+from lossary.catalog.kinds.base import Kind, kind_named
+from lossary.catalog.kinds.of_classes import OfClasses
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.score import score
 from lossary.losses.facts import Domain, Floats
 
 _ROWS = 40
 _AVERAGES = ("macro", "micro", "weighted", "per_class")
-_WIDTHS = (3, *range(1, 100))
 
 
 class Broken(Exception):
@@ -41,11 +42,16 @@ class Trial(NamedTuple):
     def __str__(self) -> str:
         if self.classifies:
             return f"{self.measure!r} on {self.width} classes"
-        return f"{self.measure!r} on {self.measure.prediction or 'point'} predictions"
+        return f"{self.measure!r} on {self.kind.name} predictions"
+
+    @property
+    def kind(self) -> Kind:
+        """A bare function is tried on numbers."""
+        return kind_named(self.measure.prediction or "point")
 
     @property
     def classifies(self) -> bool:
-        return self.measure.task == "classification"
+        return isinstance(self.kind, OfClasses)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -64,23 +70,19 @@ class Trial(NamedTuple):
 
     def stated(self, table: Floats) -> Array:
         """A probability for each class, as the kind of prediction that the measure reads."""
-        if self.measure.prediction == "label":
-            return table.argmax(axis=1)  # type: ignore[no-any-return]
-        column = table[:, 1] if self.width == 2 else table
-        return 2 * column - 1 if self.measure.prediction == "score" else column
+        assert isinstance(self.kind, OfClasses)
+        return self.kind.from_probabilities(table)
 
     def perfect(self, y: Array) -> Array:
         return self.stated(np.eye(self.width)[y]) if self.classifies else self.columns(y)
 
     def columns(self, values: Floats) -> Floats:
         """One number for each row, repeated in every column of the prediction."""
-        table = self.measure.prediction in ("interval", "quantiles")
-        return np.repeat(values[:, None], self.width, axis=1) if table else values
+        return self.kind.columns(values, self.width)
 
     def allowed(self, positive: Floats) -> Floats:
         """Positive numbers, moved in order to where both truth and prediction may lie."""
-        rules = (self.measure._truth, self.measure._predicted)
-        domains = [each(**self.measure.params) if callable(each) else each for each in rules]
+        domains = self.measure._domains()
         low = max((each or Domain()).low for each in domains)
         high = min((each or Domain()).high for each in domains)
         if high == math.inf:
@@ -90,7 +92,7 @@ class Trial(NamedTuple):
     def cases(self) -> list[Case]:
         """Ordinary rows with whole weights, tied and untied. Those it refuses are left out."""
         rng = np.random.default_rng(0)
-        drawn = self._classes(rng) if self.classifies else self._numbers(rng)
+        drawn = self.kind.samples(rng, _ROWS, self.width, self.allowed)
         cases = [Case(y, pred, rng.integers(1, 5, _ROWS).astype(float)) for y, pred in drawn]
         usable, refusals = [], []
         for case in cases:
@@ -103,26 +105,6 @@ class Trial(NamedTuple):
         if not usable:
             raise refusals[0] if refusals else ValueError("It has no finite value on any of them.")
         return usable
-
-    def _classes(self, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
-        for skill, tied in ((1.0, False), (1.0, True), (0.0, True), (2.0, False)):
-            y = rng.permutation(np.arange(_ROWS) % (self.width + 1) % self.width)
-            logits = rng.normal(size=(_ROWS, self.width)) + skill * np.eye(self.width)[y]
-            odds = 2 ** logits.round() if tied else np.exp(logits)
-            yield y, self.stated(odds / odds.sum(axis=1, keepdims=True))
-
-    def _numbers(self, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
-        for style in ("plain", "plain", "tied", "signed", "zeros"):
-            y = rng.lognormal(0.5, 0.7, _ROWS)
-            noise = rng.lognormal(0, 0.5, self.columns(y).shape)
-            pred = self.columns(y) * (np.sort(noise, axis=1) if noise.ndim == 2 else noise)
-            if style == "signed":
-                yield y - 2, pred - 2
-            elif style == "zeros":
-                yield np.floor(y), pred
-            else:
-                y, pred = (np.ceil(y), np.ceil(pred)) if style == "tied" else (y, pred)
-                yield self.allowed(y), self.allowed(pred)
 
 
 def numbers_in(value: Any) -> Floats:
@@ -162,6 +144,4 @@ def trials_of(measures: list[Measure]) -> tuple[list[tuple[Trial, list[Case]]], 
 
 
 def _widths(measure: Measure) -> tuple[int, ...]:
-    if measure.task == "classification":
-        return (2,) if measure._binary else (2, 3, 6)
-    return {"interval": (2,), "quantiles": _WIDTHS}.get(measure.prediction or "", (1,))
+    return (2,) if measure._binary else measure._kind.widths

@@ -7,7 +7,6 @@ from functools import cache
 from typing import Any, Literal
 
 from lossary.adapters.display.strict_json import strict
-from lossary.catalog.kinds.rows import Prediction
 from lossary.catalog.lookup.traits import measured_traits, range_at, varying_traits
 from lossary.catalog.measures.measure import REQUIRED, Aggregation, Direction, Measure
 from lossary.catalog.registry.elsewhere.foreign import ForeignName
@@ -37,8 +36,8 @@ class Entry(About):
     spec: str
     """The name with the parameters that `traits` and `loss` hold for."""
     kind: Literal["measure", "loss"]
-    task: Literal["regression", "classification"] | None
-    prediction: Prediction | None
+    task: str | None
+    prediction: str | None
     """What `score` reads as `y_pred`, unless told otherwise."""
     direction: Direction | None
     aggregation: Aggregation

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, NotRequired, Self, TypedDict, Unpack
 
-from lossary.catalog.kinds.rows import Prediction
 from lossary.catalog.measures.builtin import builtin_measure
 from lossary.catalog.measures.measure import REQUIRED, Accepts, Aggregation, Direction, Measure
 from lossary.catalog.summaries.base import Maximum, Recipe, Sum, Summary, Terms, sum_of
@@ -71,11 +70,12 @@ class Facts(TypedDict):
     """
 
     about: About
-    prediction: Prediction
+    prediction: str
     direction: Direction
     accepts: NotRequired[Mapping[str, Accepts]]
     binary: NotRequired[bool]
     takes_scores: NotRequired[bool]
+    grouping: NotRequired[str]
     truth: NotRequired[Domain | Callable[..., Domain | None]]
     predicted: NotRequired[Domain | Callable[..., Domain | None]]
     propagates_nan: NotRequired[bool]

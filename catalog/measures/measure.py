@@ -7,11 +7,11 @@ from importlib import import_module
 from numbers import Real
 from typing import Any, Literal, overload
 
-from lossary.catalog.kinds.rows import Prediction
+from lossary.catalog.kinds.base import Kind, kind_named
 from lossary.catalog.summaries.base import Recipe, Terms
 from lossary.losses.arguments import shortest
 from lossary.losses.base import Loss
-from lossary.losses.errors import InputError
+from lossary.losses.errors import Y_PRED, Y_TRUE, InputError
 from lossary.losses.facts import About, Domain
 from lossary.losses.stored import VERSION, check_version, pack, public, unpack
 
@@ -19,6 +19,10 @@ Direction = Literal["minimize", "maximize", "none"]
 Aggregation = Literal["mean", "rms", "sum", "max"]
 Accepts = Domain | tuple[Any, ...] | Callable[[Any], Any]
 """What a parameter may be: a number in a domain, one of some choices, or what a function makes."""
+
+
+class NoRowValues(InputError):
+    """A measure was asked for per-observation values that it does not have."""
 
 
 class _Required:
@@ -47,7 +51,7 @@ class Measure:
 
     name: str
     about: About
-    prediction: Prediction | None
+    prediction: str | None
     """What it reads as `y_pred`. None for a bare function, which gets it unchanged."""
     direction: Direction | None
     """Whether lower or higher is better: "none" for neither, and None where nobody has said."""
@@ -69,6 +73,10 @@ class Measure:
     _binary: bool = False
     _takes_scores: bool = False
     """Whether a measure of probabilities also takes raw scores, on request."""
+    _takes_fractions: bool = False
+    """Whether a measure of probabilities also takes a truth between 0 and 1."""
+    _grouping: str | None = None
+    """The argument, such as "sensitive", that must give its rows their group codes."""
     _truth: Domain | Callable[..., Domain | None] | None = None
     _predicted: Domain | Callable[..., Domain | None] | None = None
     _propagates_nan: bool = False
@@ -81,11 +89,18 @@ class Measure:
     _versioned = True  # it writes its own state
 
     @property
-    def task(self) -> Literal["regression", "classification"] | None:
-        if self.prediction is None:
-            return None
-        classes = self.prediction in ("label", "probability", "score")
-        return "classification" if classes else "regression"
+    def task(self) -> str | None:
+        """What its truth is for, such as "regression" or "classification"."""
+        return self._kind.truth.task
+
+    @property
+    def _kind(self) -> Kind:
+        return kind_named(self.prediction)
+
+    def _domains(self) -> list[Domain | None]:
+        """The values that it allows in the truth and in the prediction, at its parameters."""
+        rules = self._truth, self._predicted
+        return [each(**self.params) if callable(each) else each for each in rules]
 
     @property
     def has_per_observation(self) -> bool:
@@ -105,7 +120,7 @@ class Measure:
         if y_true is _NO_DATA:
             return self._with(**options)
         if not self.params:
-            raise InputError(f"{self.name} needs both y_true and y_pred.")
+            raise InputError(f"{self.name} needs both ", Y_TRUE, " and ", Y_PRED, ".")
         return self._with(y_true, **options)
 
     def _with(self, *args: Any, **params: Any) -> "Measure":

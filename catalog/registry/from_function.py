@@ -8,20 +8,20 @@ from typing import Any, get_args
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
-from lossary.adapters.columns.classes import UNSEEN
 from lossary.adapters.columns.weights import weighted_sum
-from lossary.catalog.kinds.rows import Prediction, Rows
+from lossary.catalog.kinds.base import kind_named
+from lossary.catalog.kinds.names import kind_names
+from lossary.catalog.kinds.options import PUBLIC
+from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.define import aggregated
-from lossary.catalog.measures.measure import Aggregation, Direction, Measure
+from lossary.catalog.measures.measure import REQUIRED, Aggregation, Direction, Measure, NoRowValues
 from lossary.catalog.registry.from_loss import per_row as one_per_row
 from lossary.catalog.summaries.base import Recipe, StoredRows, Sum, sum_of
-from lossary.losses.errors import InputError
+from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Option
 from lossary.losses.facts import About
 from lossary.losses.stored import record
 
-
-class NoRowValues(InputError):
-    """A measure was asked for per-observation values that it does not have."""
+_WEIGHTS = ("sample_weight", "weights")
 
 
 def measure(
@@ -29,7 +29,7 @@ def measure(
     *,
     name: str | None = None,
     direction: Direction | None = None,
-    prediction: Prediction = "point",
+    prediction: str = "point",
     aggregation: Aggregation = "mean",
     per_row: bool | None = None,
     about: About | None = None,
@@ -43,6 +43,7 @@ def measure(
     With `prediction="label"` it gets the labels. With "probability" or "score" it gets 0/1 for
     the positive class and that class's column or, for more than two classes, each row's class
     number and a table. `about` is its reference entry; the default is the docstring's first line.
+    Its keyword-only arguments become the measure's parameters.
 
     >>> import lossary as lo
     >>> cubed = lo.measure(lambda y, p: abs(p - y) ** 3, name="cubed", direction="minimize")
@@ -51,13 +52,15 @@ def measure(
     """
     for option, value, choices in (
         ("direction", direction, (*get_args(Direction), None)),
-        ("prediction", prediction, get_args(Prediction)),
+        ("prediction", prediction, tuple(kind_names())),
         ("aggregation", aggregation, get_args(Aggregation)),
     ):
         if value not in choices:
             raise InputError(f"{option} must be one of {choices}, not {value!r}.")
     if not callable(function):
-        raise InputError(f"measure needs a function of (y_true, y_pred), not {function!r}.")
+        raise InputError(
+            "measure needs a function of (", Y_TRUE, ", ", Y_PRED, f"), not {function!r}."
+        )
     return from_function(function, name, direction, prediction, aggregation, per_row, about)
 
 
@@ -66,7 +69,7 @@ def from_function(
     function: Callable[..., Any],
     name: str | None = None,
     direction: Direction | None = None,
-    prediction: Prediction | None = None,
+    prediction: str | None = None,
     aggregation: Aggregation = "mean",
     per_row: bool | None = None,
     about: About | None = None,
@@ -74,23 +77,25 @@ def from_function(
     """With the defaults, a bare function: nothing is known of it, and nothing is guessed."""
     inner = function.func if isinstance(function, partial) else function
     called = name or str(getattr(inner, "__name__", type(inner).__name__))
-    keyword = None if per_row else _weights_argument(function, called)
+    params = {} if prediction is None else _parameters(function)
+    keyword = None if per_row else _weights_argument(function, called, params)
     per_row = False if keyword else per_row
+    kind = kind_named(prediction)
 
-    def terms(rows: Rows) -> Array:
-        result = function(*_arguments(rows, prediction))
+    def terms(rows: Rows, **params: Any) -> Array:
+        result = function(*kind.arguments(rows), **params)
         if per_row is None and np.ndim(result) == 0:
             raise NoRowValues(f"{called} gives one number, and no value for each row.")
         return one_per_row(result, len(rows), called)
 
-    def finish(summary: Sum | StoredRows) -> float:
+    def finish(summary: Sum | StoredRows, **params: Any) -> float:
         if isinstance(summary, Sum):
             return aggregated(summary, aggregation)
         rows = summary.rows
         weights = {keyword: rows.weights} if keyword and rows.weights is not None else {}
         if keyword and _signature(function).parameters[keyword].default is inspect.Parameter.empty:
             weights = {keyword: rows.all_weights()}
-        result = function(*_arguments(rows, prediction), **weights)
+        result = function(*kind.arguments(rows), **weights, **params)
         if result is None or isinstance(result, str | Mapping):
             raise InputError(f"{called} must give a number, or one per row, not {result!r}.")
         if np.ndim(result) == 0:
@@ -107,7 +112,10 @@ def from_function(
             return float(values.max())
         return aggregated(Sum(weighted_sum(values, rows.weights), rows.total), aggregation)
 
-    recipe = sum_of(terms) if per_row and aggregation != "max" else Recipe(StoredRows)
+    def recipes(**params: Any) -> tuple[Recipe]:
+        summed = per_row and aggregation != "max"
+        return (sum_of(terms, **params) if summed else Recipe(StoredRows),)
+
     summary = (inspect.getdoc(inner) or "").split("\n\n")[0]
     return Measure(
         name=called,
@@ -115,8 +123,9 @@ def from_function(
         prediction=prediction,
         direction=direction,
         aggregation=aggregation,
+        params=params,
         _finish=finish,
-        _recipes_for=lambda: (recipe,),
+        _recipes_for=recipes,
         _origin=(from_function, function, name, direction, prediction, aggregation, per_row, about),
         _terms=terms if per_row is not False and aggregation in ("mean", "sum") else None,
     )
@@ -125,13 +134,15 @@ def from_function(
 def check_pos_label(key: str, measure: Measure, positive: Any) -> None:
     """A function from scikit-learn that gets the labels has a positive class of its own."""
     maker, *arguments = measure._origin
-    if positive is None or maker is not from_function or measure.prediction not in (None, "label"):
+    if positive is None or maker is not from_function or measure._kind.numeric:
         return
     own = _signature(arguments[0]).parameters.get("pos_label")
     if own is not None and positive != (1 if own.default is None else own.default):
         raise InputError(
-            f"{key} is a function, so positive={positive!r} does not reach its pos_label. "
-            f"Pass functools.partial(function, pos_label={positive!r}), or a measure by its name."
+            f"{key} is a function, so ",
+            Option("positive", positive, repr(positive)),
+            " does not reach its pos_label. Pass functools.partial(function, "
+            f"pos_label={positive!r}), or a measure by its name.",
         )
 
 
@@ -142,35 +153,29 @@ def _signature(function: Callable[..., Any]) -> inspect.Signature:
         return inspect.signature(lambda *columns: None)
 
 
-def _weights_argument(function: Callable[..., Any], name: str) -> str | None:
+def _parameters(function: Callable[..., Any]) -> dict[str, Any]:
+    """Its keyword-only arguments, but for the weights and those that are options of `score`."""
+    return {
+        name: REQUIRED if each.default is each.empty else each.default
+        for name, each in _signature(function).parameters.items()
+        if each.kind is each.KEYWORD_ONLY and name not in (*_WEIGHTS, *PUBLIC, "pos_label")
+    }
+
+
+def _weights_argument(
+    function: Callable[..., Any], name: str, params: Mapping[str, Any]
+) -> str | None:
     """The name that it takes weights by, once it is known to take the two columns."""
     signature = _signature(function)
-    keyword = next(
-        (each for each in ("sample_weight", "weights") if each in signature.parameters), None
-    )
+    keyword = next((each for each in _WEIGHTS if each in signature.parameters), None)
     try:
-        signature.bind(None, None, **({keyword: None} if keyword else {}))
+        signature.bind(None, None, **params, **({keyword: None} if keyword else {}))
     except TypeError:
         raise InputError(
-            f"{name} takes {signature}, but a measure is a function of (y_true, y_pred). "
-            "For a scikit-learn scorer, pass its metric, or the name of one of our measures."
+            f"{name} takes {signature}, but a measure is a function of (",
+            Y_TRUE,
+            ", ",
+            Y_PRED,
+            "). For a scikit-learn scorer, pass its metric, or the name of one of our measures.",
         ) from None
     return keyword
-
-
-def _arguments(rows: Rows, prediction: Prediction | None) -> tuple[Array, Array]:
-    """The two columns as the function sees them: copies, so it cannot change the caller's data."""
-    classes = rows.reading.classes
-    if classes is None:
-        return rows.y.copy(), rows.pred.copy()
-    if prediction == "label":
-        seen = classes.known[0]
-        predicted = rows.labels()
-        if UNSEEN in classes.labels and (predicted == classes.labels.index(UNSEEN)).any():
-            raise InputError(f"Only the class {seen!r} occurs. Name the other one with classes=.")
-        labels = np.array([seen if label is UNSEEN else label for label in classes.labels])
-        return labels.take(rows.y), labels.take(predicted)
-    if len(classes.labels) > 2:
-        return rows.y.astype(np.int64), rows.pred.copy()
-    positive = classes.positive_index()
-    return (rows.y == positive).astype(np.int64), rows.scores_of(positive).copy()

@@ -6,22 +6,26 @@ from typing import Any
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
-from lossary.catalog.kinds.rows import Prediction, Rows
+from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.summaries.base import Sum, sum_of
 from lossary.losses.base import DistanceLoss, Loss, MarginLoss
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Message, Option
 from lossary.losses.facts import Domain, Floats
 from lossary.losses.stored import record
 
-_MEAN = Domain(0, open_low=True, hint='It reads means; for their logs, pass prediction="score".')
+_MEAN = Domain(
+    0,
+    open_low=True,
+    hint=Message("It reads means; for their logs, pass ", Option("prediction", "score"), "."),
+)
 
 
 @record
 def from_loss(loss: Loss) -> Measure:
     terms = partial(_terms, loss)
     on_log = loss.reads == "point" and loss.link == "log"
-    prediction: Prediction = "probability" if loss.reads == "score" else loss.reads
+    prediction = "probability" if loss.reads == "score" else loss.reads
     ours = type(loss).__module__ == "lossary"
     return Measure(
         name=loss.name,
@@ -35,6 +39,7 @@ def from_loss(loss: Loss) -> Measure:
         _terms=terms,
         _binary=prediction == "probability",
         _takes_scores=loss.reads in ("point", "score"),
+        _takes_fractions=loss.reads == "probability",
         _truth=loss.truth,
         _predicted=_MEAN if on_log else Domain(0, 1) if loss.reads == "probability" else None,
         _propagates_nan=ours and isinstance(loss, DistanceLoss) and bool(loss.traits.convex),

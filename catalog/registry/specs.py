@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from lossary.catalog.kinds.options import PUBLIC, Options
+from lossary.catalog.kinds.truths import CLASS
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.from_function import check_pos_label, from_function
 from lossary.catalog.registry.from_loss import from_loss
 from lossary.catalog.registry.names import Definition, builtin, definitions, find, name_of, normal
-from lossary.catalog.scoring.options import PUBLIC, Options
 from lossary.losses.base import Loss
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Option, warn
 
 MeasureLike = str | Measure | Loss | type[Loss] | Callable[..., Any]
 
@@ -63,8 +64,30 @@ def resolve_all(
         if options.positive is not None:
             for key, measure in measures.items():
                 check_pos_label(key, measure, options.positive)
-        options.check_used(measures)
+        check_used(options, measures)
     return measures
+
+
+def check_used(options: Options, measures: Mapping[str, Measure]) -> None:
+    """Warn of an option that none of the measures would heed."""
+    each = measures.values()
+    if options.threshold is not None and not any(one._kind.takes_threshold for one in each):
+        _warn_unused("threshold", measures, "measures of labels, such as accuracy")
+    if options.link != "linear" and not any(
+        one._kind.by_class and one._takes_scores for one in each
+    ):
+        _warn_unused("link", measures, "margin losses, such as L1HingeLoss")
+    named = options.positive is not None
+    listed = options.classes is not None and options.class_weights is None
+    if (named or listed) and all(one.task != CLASS.task for one in each):
+        readers = "measures of labels, probabilities or ranks"
+        _warn_unused("positive" if named else "classes", measures, readers)
+
+
+def _warn_unused(option: str, measures: Mapping[str, Measure], readers: str) -> None:
+    bare = any(one.prediction is None for one in measures.values())
+    advice = "Say what a function reads with lossary.measure." if bare else "Leave it out."
+    warn(Option(option) + f" has no effect on {', '.join(measures)}: it is for {readers}. {advice}")
 
 
 def _set(measures: dict[str, Measure], name: str, value: Any) -> None:
@@ -77,7 +100,7 @@ def _set(measures: dict[str, Measure], name: str, value: Any) -> None:
         close = [ours] if ours else difflib.get_close_matches(name, known, 1, 0.7)
         advice = f" Did you mean {close[0]}=?" if close else ""
         raise InputError(
-            f"{name}= is neither an option nor a parameter of {', '.join(measures)}.{advice}"
+            Option(name), f" is neither an option nor a parameter of {', '.join(measures)}.{advice}"
         )
     open_ = [key for key in takers if not measures[key].loss and name not in measures[key]._given]
     for key in open_:

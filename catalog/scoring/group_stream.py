@@ -5,10 +5,10 @@ from typing import Any, Self
 from lossary.adapters.columns.arrays import check_indexes
 from lossary.adapters.columns.classes import in_order
 from lossary.adapters.columns.labels import encode
+from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.groups import Key, named_columns, segments_of, tallies_by
-from lossary.catalog.scoring.options import Options
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.stream import Stream
 from lossary.catalog.scoring.tally import Tally

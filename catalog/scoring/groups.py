@@ -11,12 +11,12 @@ from lossary.adapters.columns.arrays import (
     check_indexes,
     check_length,
     column_names,
+    is_table,
 )
 from lossary.adapters.columns.classes import format_labels, in_order
 from lossary.adapters.columns.labels import Labels, encode
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Tally
-from lossary.catalog.scoring.views import is_table
 from lossary.losses.errors import InputError
 
 MAX_GROUPS = 1_000_000

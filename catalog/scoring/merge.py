@@ -7,7 +7,7 @@ from lossary.adapters.columns.classes import UNSEEN, Classes, format_labels, in_
 from lossary.adapters.columns.labels import MAX_CLASSES
 from lossary.catalog.scoring.tally import Tally, TargetTally
 from lossary.catalog.summaries.base import Summary
-from lossary.losses.errors import InputError
+from lossary.losses.errors import Y_PRED, InputError, Option
 
 
 def merged(tallies: Sequence[Tally], positive: Any = None) -> Tally:
@@ -32,10 +32,8 @@ def _layout(tally: Tally) -> tuple[Any, ...]:
 
 def _soft_keys(tally: Tally) -> list[str]:
     """The measures of probabilities that read a truth with fractions."""
-    points = (
-        key for each in tally.pieces if each.reading.prediction == "point" for key in each.keys
-    )
-    return [key for key in points if tally.measures[key].prediction == "probability"]
+    numeric = (key for each in tally.pieces if not each.reading.classes for key in each.keys)
+    return [key for key in numeric if tally.measures[key]._takes_fractions]
 
 
 def _softened(tally: Tally, soft: Tally) -> Tally:
@@ -89,7 +87,7 @@ def _common_classes(pieces: Sequence[TargetTally], positive: Any) -> Classes | N
     if len(found) < 2:
         if found or len({piece.width for piece in pieces}) == 1:
             return found[0] if found else None
-        raise InputError("These batches differ in the number of columns of y_pred.")
+        raise InputError("These batches differ in the number of columns of ", Y_PRED, ".")
     orders = [each.known for each in found]
     labels = list(dict.fromkeys(label for order in orders for label in order))
     if len(labels) > MAX_CLASSES:
@@ -98,13 +96,15 @@ def _common_classes(pieces: Sequence[TargetTally], positive: Any) -> Classes | N
     if declared and (
         len(declared[0]) < len(labels) or any(each != declared[0] for each in declared)
     ):
-        raise InputError("These batches declare their classes differently. Pass classes=.")
+        raise InputError(
+            "These batches declare their classes differently. Pass ", Option("classes"), "."
+        )
     classes = with_positive(declared[0] if declared else in_order(labels), positive)
     if any(each.ordered and each.labels == classes.labels for each in found):
         classes = classes._replace(ordered=True)
     for piece in pieces:
         own = piece.reading.classes
-        if piece.reading.prediction != "label" and own is not None:
+        if piece.reading.kind.by_class and own is not None:
             same = len(own.labels) == len(classes.labels)
             moves = _positions(own, classes) if same else []
             kept = (
@@ -114,9 +114,14 @@ def _common_classes(pieces: Sequence[TargetTally], positive: Any) -> Classes | N
             )
             if not (same and kept):
                 raise InputError(
-                    f"One batch's y_pred was read for the classes {format_labels(own.labels)}, but "
-                    f"all batches together have {format_labels(classes.labels)}. Pass classes= and "
-                    "positive=."
+                    "One batch's ",
+                    Y_PRED,
+                    f" was read for the classes {format_labels(own.labels)}, but all batches "
+                    f"together have {format_labels(classes.labels)}. Pass ",
+                    Option("classes"),
+                    " and ",
+                    Option("positive"),
+                    ".",
                 )
     return classes
 

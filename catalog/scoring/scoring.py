@@ -6,17 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, check_indexes
+from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.labels import Labels
-from lossary.adapters.columns.missing import missing_rows
-from lossary.adapters.columns.weights import check_weights, weight_column
+from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Rows
-from lossary.catalog.measures.measure import Measure
-from lossary.catalog.registry.from_function import NoRowValues
-from lossary.catalog.scoring.options import Options
-from lossary.catalog.scoring.read import Column, converted, length, rows_of
+from lossary.catalog.measures.measure import Measure, NoRowValues
+from lossary.catalog.scoring.plan import View
 from lossary.catalog.scoring.tally import Tally, TargetTally
-from lossary.catalog.scoring.views import View, views_of
 from lossary.catalog.summaries.base import Sum, Summary
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
@@ -32,7 +28,7 @@ class TargetRows(NamedTuple):
 
 
 class Scoring(NamedTuple):
-    """Make one with `prepare`. The values of its rows are checked as they are tallied."""
+    """Make one with `prepare.prepare`. The values of its rows are checked as they are tallied."""
 
     measures: dict[str, Measure]
     options: Options
@@ -54,9 +50,14 @@ class Scoring(NamedTuple):
     def where(self, row: int) -> str:
         return self.options.where(row if self.kept is None else int(self.kept[row]))
 
+    @property
+    def units(self) -> Labels | None:
+        """What a resample or a fold must keep whole, where that is more than a row: a query."""
+        return next((part.rows.groups for part in self.parts if part.view.kind.grouping), None)
+
     def tally(self) -> Tally:
         """Check the rows and summarise them."""
-        pieces = [_summarised(part, self.where) for part in self.parts]
+        pieces = [_summarise(part, self.where) for part in self.parts]
         return Tally(self.measures, pieces, self.size, self.dropped)
 
     def row_values(self, key: str, weighted: bool = True) -> dict[Any, Floats]:
@@ -83,46 +84,7 @@ class Scoring(NamedTuple):
         return values
 
 
-def prepare(
-    measures: dict[str, Measure], y_true: Any, y_pred: Any, weights: Any, options: Options
-) -> Scoring:
-    """Convert the columns, fix the classes, and drop missing rows if that was asked for."""
-    if type(y_true) is not np.ndarray or type(y_pred) is not np.ndarray:
-        check_indexes(y_true=y_true, y_pred=y_pred, weights=weights)
-    views = views_of(measures, options, y_true, y_pred)
-    columns = [converted(view, y_true, y_pred, options) for view in views]
-    size, kept, dropped = length(columns[0][0]), None, 0
-    if not size:
-        raise NothingLeft("y_true has no rows, so there is nothing to score.")
-    if weights is not None:
-        weights = weight_column(weights, size)
-    if options.missing == "drop":
-        gaps = np.logical_or.reduce([missing_rows(each) for pair in columns for each in pair])
-        if dropped := int(gaps.sum()):
-            kept, size = np.flatnonzero(~gaps), size - dropped
-            if not size:
-                raise NothingLeft("Every row has a missing value, so there is nothing to score.")
-            columns = [(_take(y, kept), _take(pred, kept)) for y, pred in columns]
-            if weights is not None:
-                check_weights(weights, where=options.where)
-                weights = weights[kept]
-    parts = [
-        TargetRows(view, target, rows)
-        for view, (y, pred) in zip(views, columns, strict=True)
-        for target, rows in rows_of(view, y, pred, weights, (y_true, y_pred), options)
-    ]
-    return Scoring(measures, options, parts, size, kept, dropped)
-
-
-class NothingLeft(InputError):
-    """There is no row, or none without a missing value. One batch of a stream may be like that."""
-
-
-def _take(column: Column, rows: Array) -> Column:
-    return column.take(rows) if isinstance(column, Labels) else column[rows]
-
-
-def _summarised(part: TargetRows, where: Callable[[int], str]) -> TargetTally:
+def _summarise(part: TargetRows, where: Callable[[int], str]) -> TargetTally:
     view, target, given = part
 
     def summarise(block: slice | None) -> tuple[float, list[Summary]]:
@@ -141,11 +103,11 @@ def _summarised(part: TargetRows, where: Callable[[int], str]) -> TargetTally:
     # Rows that need no converting or screening make few temporaries, so more of them fit a block.
     light = not view.screen and given.y.dtype == given.pred.dtype == np.float64
     block = max(2 * BLOCK // max(width, 1 if light else 2), 256)
-    if len(given.y) <= block:
-        weight, summaries = summarise(None) if len(given.y) else (0.0, [])
+    if len(given) <= block:
+        weight, summaries = summarise(None) if len(given) else (0.0, [])
     else:
         try:
-            blocks = map_blocks(summarise, len(given.y), block)
+            blocks = map_blocks(summarise, len(given), block)
         except InputError as error:
             raise _among_all(given, where) or error from None
         weight = sum(total for total, _ in blocks)

@@ -1,18 +1,21 @@
 """The running tallies of rows that come in batches."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Self
 
 from lossary.adapters.columns.arrays import as_array
 from lossary.adapters.columns.classes import warn_if_coded_differently
-from lossary.adapters.columns.missing import position
+from lossary.adapters.columns.missing import NothingLeft, position
+from lossary.catalog.kinds.base import Description
+from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.merge import merged
-from lossary.catalog.scoring.options import Options
-from lossary.catalog.scoring.read import refuse_positive
-from lossary.catalog.scoring.scoring import NothingLeft, Scoring, prepare
+from lossary.catalog.scoring.plan import Plan, check_classes
+from lossary.catalog.scoring.prepare import prepare
+from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Tally
 from lossary.catalog.summaries.base import StoredRows
 from lossary.losses.errors import InputError
@@ -44,6 +47,13 @@ class Stream:
         self._true: dict[Any, None] = {}
         self._predicted: dict[Any, None] = {}
 
+    @cached_property
+    def _plans(self) -> dict[Description, Plan]:
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: each for name, each in vars(self).items() if name != "_plans"}
+
     def update(self, batch: Columns, *, copy: bool = False) -> None:
         """Add a batch. With `copy`, the caller may change its arrays afterwards."""
         labels: list[Sequence[Any]] = [(), ()]
@@ -53,7 +63,7 @@ class Stream:
 
         options = self.options._replace(where=batch.where or position, check_coding=note_labels)
         try:
-            scoring = prepare(self.measures, batch.y_true, batch.y_pred, batch.weights, options)
+            scoring = prepare(self.measures, batch, options, self._plans)
         except NothingLeft:
             size = len(as_array(batch.y_true, "y_true"))
             self._take(self._split(batch, None, size) if size else {}, None, size, *labels)
@@ -80,8 +90,8 @@ class Stream:
         key, first = next(iter(found.items()))
         return found | {key: first._replace(dropped=first.dropped + self._lost)}
 
-    def results(self) -> dict[str, Any]:
-        return self.tallies()[()].results(self.options)
+    def tally(self) -> Tally:
+        return self.tallies()[()]
 
     def _split(self, batch: Columns, scoring: Scoring | None, size: int) -> dict[Key, list[Tally]]:
         return {(): [] if scoring is None else [scoring.tally()]}
@@ -95,7 +105,8 @@ class Stream:
         predicted: Sequence[Any],
     ) -> None:
         if blanks := [each for each in (self._blank, blank) if each is not None]:
-            self._blank = _checked(merged(blanks, self.options.positive))  # only this can refuse
+            # This is the one step that can raise, so it comes before any change.
+            self._blank = _checked(merged(blanks, self.options.positive))
         self._lost += lost
         self._true.update(dict.fromkeys(true))
         self._predicted.update(dict.fromkeys(predicted))
@@ -115,16 +126,16 @@ class Stream:
 def _checked(tally: Tally) -> Tally:
     """Batches of two classes each may have more between them."""
     for piece in tally.pieces:
-        classes = piece.reading.classes
-        if classes and len(classes.labels) > 2 and classes.positive is not None:
+        if classes := piece.reading.classes:
             for key in piece.keys:
-                refuse_positive(key, tally.measures[key], classes)
+                check_classes(key, tally.measures[key], classes)
     return tally
 
 
 def _copied(rows: Rows) -> Rows:
     weights = None if rows.weights is None else rows.weights.copy()
-    return Rows(rows.y.copy(), rows.pred.copy(), weights, rows.reading, rows.strata)
+    groups = rows.groups and rows.groups._replace(codes=rows.groups.codes.copy())
+    return Rows(rows.y.copy(), rows.pred.copy(), weights, rows.reading, groups)
 
 
 def _emptied(tally: Tally) -> Tally:

@@ -1,19 +1,29 @@
 """The summaries of some rows for several measures, and the values that they finish to."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from lossary.adapters.columns.classes import UNSEEN, format_labels
+from lossary.adapters.columns.missing import warn_of_dropped
+from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Reading
 from lossary.catalog.measures.define import Bounded, PerClass, Undefined
 from lossary.catalog.measures.measure import Measure
-from lossary.catalog.scoring.options import Options
 from lossary.catalog.summaries.base import Summary
-from lossary.losses.errors import InputError, LossaryWarning, UndefinedMeasureWarning, warn
+from lossary.losses.errors import (
+    InputError,
+    LossaryWarning,
+    Message,
+    Option,
+    UndefinedMeasureWarning,
+    warn,
+)
 from lossary.losses.stored import record
+
+Status = Literal["finite", "infinite", "undefined"]
 
 _LEAST_WEIGHT = 1e-300
 
@@ -38,6 +48,27 @@ class Outcome(NamedTuple):
 
     value: Any
     reason: str = ""
+
+    @property
+    def status(self) -> Status:
+        """That of its worst number."""
+        return status_of([self.value])
+
+
+def status_of(values: Iterable[Any]) -> Status:
+    """The worst status among numbers, and mappings of them."""
+    numbers = [
+        number
+        for value in values
+        for number in (value.values() if isinstance(value, Mapping) else [value])
+    ]
+    if any(map(math.isnan, numbers)):
+        return "undefined"
+    return "infinite" if any(map(math.isinf, numbers)) else "finite"
+
+
+def category_of(status: Status) -> type[LossaryWarning]:
+    return UndefinedMeasureWarning if status == "undefined" else LossaryWarning
 
 
 @record
@@ -76,21 +107,14 @@ class Tally(NamedTuple):
             raise InputError("All weights are zero, so no row counts.")
         if self.weight < _LEAST_WEIGHT:
             raise InputError("The weights are too small to keep their digits. Scale them up.")
-        if self.dropped:
-            warn(
-                f"Dropped {self.dropped:,} of {self.dropped + self.rows:,} rows for missing values."
-            )
-
-
-def category_of(reason: str) -> type[LossaryWarning]:
-    return UndefinedMeasureWarning if "is undefined" in reason else LossaryWarning
+        warn_of_dropped(self.dropped, self.rows)
 
 
 def warn_and_unwrap(outcomes: Mapping[str, Outcome]) -> dict[str, Any]:
     """The values, with a warning for each that is not finite."""
-    for key, (_, reason) in outcomes.items():
-        if reason:
-            warn(f"{key} {reason}.", category_of(reason))
+    for key, outcome in outcomes.items():
+        if outcome.reason:
+            warn(f"{key} " + outcome.reason + ".", category_of(outcome.status))
     return {key: outcome.value for key, outcome in outcomes.items()}
 
 
@@ -124,13 +148,19 @@ def _over_classes(parts: PerClass, undefined: float | None) -> Outcome:
     if not counted:
         raise Undefined(why)
     labels, values, reason = [labels[number] for number in counted], values[counted], ""
-    if (gaps := np.isnan(values)).any():
+    if (lacking := np.isnan(values)).any():
         if undefined is None:
-            named = format_labels(label for label, gap in zip(labels, gaps, strict=True) if gap)
-            which = "class" if gaps.sum() == 1 else "classes"
-            reason = f"is undefined for the {which} {named} because {why}; undefined= sets a value"
+            named = format_labels(
+                label for label, lacks in zip(labels, lacking, strict=True) if lacks
+            )
+            which = "class" if lacking.sum() == 1 else "classes"
+            reason = Message(
+                f"is undefined for the {which} {named} because {why}; ",
+                Option("undefined"),
+                " sets a value",
+            )
         else:
-            values = np.where(gaps, undefined, values)
+            values = np.where(lacking, undefined, values)
     bounds = None if errors is None else np.nan_to_num(errors[counted])
     if shares is None:
         each = values.tolist() if bounds is None else map(Bounded, values, bounds)
@@ -142,6 +172,8 @@ def _over_classes(parts: PerClass, undefined: float | None) -> Outcome:
 
 
 def _over_targets(outcomes: dict[Any, Outcome], per_target: bool) -> Outcome:
-    reasons = (f"{each.reason} (target {name!r})" for name, each in outcomes.items() if each.reason)
+    reasons = (
+        each.reason + f" (target {name!r})" for name, each in outcomes.items() if each.reason
+    )
     values = {name: outcome.value for name, outcome in outcomes.items()}
     return Outcome(values if per_target else sum(values.values()) / len(values), next(reasons, ""))

@@ -9,11 +9,10 @@ import dask
 from dask.base import unpack_collections
 
 from lossary.adapters.columns.arrays import is_deferred, library
+from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
-from lossary.catalog.scoring.options import Options
-from lossary.catalog.scoring.stream import Stream
-from lossary.catalog.sources.base import ONE_FRAME, DataSource
+from lossary.catalog.sources.base import ONE_FRAME, DataSource, Sink
 from lossary.losses.errors import InputError
 from lossary.losses.threads import one_thread
 
@@ -21,20 +20,22 @@ _MERGED_AT_ONCE = 8
 
 
 class DaskSource(DataSource):
+    in_memory = False
+
     def __init__(
-        self, roles: Columns, measures: dict[str, Measure], options: Options, data: Any
+        self, columns: Columns, measures: dict[str, Measure], options: Options, data: Any
     ) -> None:
-        super().__init__(roles, measures, options)
+        super().__init__(columns, measures, options)
         self._columns: Callable[[Sequence[Any]], Columns]
         if data is not None:
-            self._collections = [data[list(dict.fromkeys(roles.names()))]]
-            self._columns = partial(_picked, roles)
+            self._collections = [data[list(dict.fromkeys(columns.names()))]]
+            self._columns = partial(_picked, columns)
             return
-        given = roles.given()
+        given = columns.given()
         for role, each in given.items():
             several = isinstance(each, list | tuple | Mapping)
-            columns = each.values() if isinstance(each, Mapping) else each if several else [each]
-            if not all(is_deferred(one) and library(one) != "polars" for one in columns):
+            own = each.values() if isinstance(each, Mapping) else each if several else [each]
+            if not all(is_deferred(one) and library(one) != "polars" for one in own):
                 raise InputError(f"{role} is not a Dask collection, as others are. {ONE_FRAME}")
         self._collections, repack = unpack_collections(given)
         self._columns = partial(_repacked, repack)
@@ -42,42 +43,42 @@ class DaskSource(DataSource):
     def whole(self) -> Columns:
         return self._columns(dask.compute(*self._collections))
 
-    def _pour(self, stream: Stream) -> None:
-        tasks = _per_partition(_Tallier(stream, self._columns), _aligned(self._collections))
+    def _pour(self, sink: Sink) -> None:
+        merge = dask.delayed(partial(_merged, copy.deepcopy(sink)), pure=False)
+        tasks = _per_partition(_Tallier(sink, self._columns), _aligned(self._collections))
         while len(tasks) > 1:
             starts = range(0, len(tasks), _MERGED_AT_ONCE)
-            tasks = [dask.delayed(_merged)(*tasks[at : at + _MERGED_AT_ONCE]) for at in starts]
-        stream.absorb(tasks[0].compute()[0])
+            tasks = [merge(*tasks[at : at + _MERGED_AT_ONCE]) for at in starts]
+        sink.absorb(tasks[0].compute()[0])
 
 
-def _picked(roles: Columns, parts: Sequence[Any]) -> Columns:
-    return roles.picked(parts[0])
+def _picked(columns: Columns, parts: Sequence[Any]) -> Columns:
+    return columns.picked(parts[0])
 
 
 def _repacked(repack: Callable[[Sequence[Any]], Any], parts: Sequence[Any]) -> Columns:
-    return Columns(**repack(parts)[0])
+    return Columns.of(repack(parts)[0])
 
 
 class _Tallier:
-    """From the partitions of one number to a list that holds their stream."""
+    """From the partitions of one number to a list that holds their sink."""
 
-    def __init__(self, empty: Stream, columns: Callable[[Sequence[Any]], Columns]) -> None:
+    def __init__(self, empty: Sink, columns: Callable[[Sequence[Any]], Columns]) -> None:
         self._empty, self._columns = copy.deepcopy(empty), columns
 
-    def __call__(self, *parts: Any, partition_info: Any) -> list[Stream]:
+    def __call__(self, *parts: Any, partition_info: Any) -> list[Sink]:
         def where(row: int) -> str:
             return f"position {row} of partition {partition_info['number']}"
 
-        stream = copy.deepcopy(self._empty)
+        sink = copy.deepcopy(self._empty)
         with one_thread():
-            stream.update(self._columns(parts)._replace(where=where))
-        return [stream]
+            sink.update(self._columns(parts)._replace(where=where))
+        return [sink]
 
 
-def _merged(*parts: list[Stream]) -> list[Stream]:
-    """A new stream: Dask may need the inputs again, after losing a worker."""
-    first = parts[0][0]
-    whole = type(first)(first.measures, first.options)
+def _merged(empty: Sink, *parts: list[Sink]) -> list[Sink]:
+    """A new sink: Dask may need the inputs again, after losing a worker."""
+    whole = copy.deepcopy(empty)
     for (each,) in parts:
         whole.absorb(each)
     return [whole]
@@ -113,11 +114,11 @@ def _per_partition(tallier: _Tallier, collections: Sequence[Any]) -> list[Any]:
         rows = zip(*(getattr(each, "flat", each) for each in pieces), strict=True)
         task = dask.delayed(tallier, pure=False)
         return [task(*row, partition_info={"number": at}) for at, row in enumerate(rows)]
-    streams = collections[0].map_partitions(
+    sinks = collections[0].map_partitions(
         tallier,
         *collections[1:],
         meta=(None, object),
         enforce_metadata=False,
         transform_divisions=False,
     )
-    return list(streams.to_delayed())
+    return list(sinks.to_delayed())

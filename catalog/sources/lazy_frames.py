@@ -8,11 +8,11 @@ from typing import Any
 import polars as pl
 
 from lossary.adapters.display.tables import progress
+from lossary.adapters.files.reader import check_not_forked
+from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
-from lossary.catalog.scoring.options import Options
-from lossary.catalog.scoring.stream import Stream
-from lossary.catalog.sources.base import ONE_FRAME, DataSource
+from lossary.catalog.sources.base import ONE_FRAME, DataSource, Sink
 from lossary.losses.errors import InputError
 
 BATCH_ROWS = 1 << 18
@@ -21,35 +21,38 @@ _UNORDERED = re.compile(r"^\s*(AGGREGATE|UNIQUE)\[maintain_order: false|^\s*END 
 
 
 class LazySource(DataSource):
+    in_memory = False
+
     def __init__(
-        self, roles: Columns, measures: dict[str, Measure], options: Options, data: Any
+        self, columns: Columns, measures: dict[str, Measure], options: Options, data: Any
     ) -> None:
-        super().__init__(roles, measures, options)
+        super().__init__(columns, measures, options)
+        check_not_forked()
         self._named = data is not None
         if self._named:
-            names = dict.fromkeys(roles.names())
+            names = dict.fromkeys(columns.names())
             self._query = data.select(pl.selectors.by_name(*names))
         else:
-            each = [_as_one_column(role, frame) for role, frame in roles.given().items()]
+            each = [_as_one_column(role, frame) for role, frame in columns.given().items()]
             self._query = pl.concat(each, how="horizontal")
 
     def whole(self) -> Columns:
         with self._equal_lengths():
             return self._columns(self._query.collect())
 
-    def _pour(self, stream: Stream) -> None:
+    def _pour(self, sink: Sink) -> None:
         start = 0
         with self._equal_lengths():
             batches = self._query.collect_batches(chunk_size=BATCH_ROWS)
             for batch in progress(batches, total=None, description="Scoring"):
-                stream.update(self._columns(batch)._replace(where=_counted_from(start)))
+                sink.update(self._columns(batch)._replace(where=_counted_from(start)))
                 start += batch.height
 
     def _columns(self, batch: pl.DataFrame) -> Columns:
         if self._named:
-            return self.roles.picked(batch)
+            return self.columns.picked(batch)
         frames: dict[str, Any] = {column.name: column.struct.unnest() for column in batch}
-        return Columns(**frames)
+        return Columns.of(frames)
 
     @contextmanager
     def _equal_lengths(self) -> Iterator[None]:
@@ -58,7 +61,7 @@ class LazySource(DataSource):
         except pl.exceptions.ShapeError as error:
             if self._named:
                 raise
-            roles = ", ".join(self.roles.given())
+            roles = ", ".join(self.columns.given())
             raise InputError(f"The LazyFrames {roles} differ in their number of rows.") from error
 
 

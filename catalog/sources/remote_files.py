@@ -10,8 +10,9 @@ from lossary.adapters.files.cell_labels import LateText
 from lossary.adapters.files.reader import Files, Share, open_share
 from lossary.adapters.files.source import NoRows
 from lossary.catalog.scoring.group_stream import GroupStream
-from lossary.catalog.sources.files import FileSource, Layout
-from lossary.losses.errors import InputError, LossaryWarning, warn
+from lossary.catalog.sources.file_layout import Layout
+from lossary.catalog.sources.files import FileSource
+from lossary.losses.errors import InputError, LossaryWarning, Message, warn
 from lossary.losses.threads import one_thread
 
 _RECORDING = threading.Lock()  # warnings are caught for a whole process, not for a thread
@@ -22,19 +23,19 @@ class _Scored(NamedTuple):
     share: Share
     rows: int
     dropped: int
-    warnings: list[str]
+    warnings: list[Message]
 
 
-def streamed_on(client: Any, feed: FileSource) -> GroupStream:
-    """What `feed.streamed(GroupStream)` gives. The workers must see the files at the same paths."""
-    return feed.rereading(lambda: _merged(client, feed))
+def streamed_on(client: Any, data: FileSource) -> GroupStream:
+    """What `data.streamed(GroupStream)` gives. The workers must see the files at the same paths."""
+    return data.rereading(lambda: _merged(client, data))
 
 
-def _merged(client: Any, feed: FileSource) -> GroupStream:
-    source, layout = feed.source, feed.layout
+def _merged(client: Any, data: FileSource) -> GroupStream:
+    source, layout = data.source, data.layout
     assert isinstance(source, Files)
     next(source.batches(**layout.fields()))  # the first batch settles how labels are read
-    whole = GroupStream(feed.measures, feed.options)
+    whole = GroupStream(data.measures, data.options)
     empty = copy.deepcopy(whole)
     futures = [client.submit(_scored, each, layout, empty, pure=False) for each in source.shares()]
     source.rows = source.dropped = 0
@@ -57,7 +58,7 @@ def _scored(share: Share, layout: Layout, empty: GroupStream) -> _Scored | Input
         try:
             source = open_share(share)
             for batch in source.batches(**layout.fields()):
-                stream.update(layout.roles(batch))
+                stream.update(layout.columns(batch))
         except LateText:
             pass  # the share's labels tell the client, which starts again
         except NoRows as error:
@@ -65,5 +66,5 @@ def _scored(share: Share, layout: Layout, empty: GroupStream) -> _Scored | Input
                 warn(f"{error} All {source.dropped:,} were dropped.")
         except InputError as error:
             return error  # raised, it would be logged as a failure of the worker
-    messages = [str(each.message) for each in caught if issubclass(each.category, LossaryWarning)]
+    messages = [each.message.message for each in caught if isinstance(each.message, LossaryWarning)]
     return _Scored(stream, share, source.rows, source.dropped, messages)

@@ -8,7 +8,7 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import Classes
-from lossary.adapters.columns.labels import recoded
+from lossary.adapters.columns.labels import concatenate, recoded
 from lossary.adapters.columns.weights import weighted_sum
 from lossary.catalog.kinds.rows import Rows
 from lossary.losses.facts import Floats
@@ -180,10 +180,10 @@ class StoredRows(Summary):
 
     def relabelled(self, classes: Classes, positions: list[int]) -> Self:
         def moved(rows: Rows) -> Rows:
-            labelled = rows.reading.prediction == "label"
-            pred = recoded(rows.pred, positions) if labelled else rows.pred
+            pred = rows.pred if rows.reading.kind.numeric else recoded(rows.pred, positions)
             reading = rows.reading._replace(classes=classes)
-            return Rows(recoded(rows.y, positions), pred, None, reading).reweighted(rows.weights)
+            new = Rows(recoded(rows.y, positions), pred, None, reading, rows.groups)
+            return new.reweighted(rows.weights)
 
         return type(self)([moved(block) for block in self._blocks])
 
@@ -196,5 +196,6 @@ class StoredRows(Summary):
             y = np.concatenate([block.y for block in blocks])
             pred = np.concatenate([block.table() if tabular else block.pred for block in blocks])
             weights = np.concatenate([each.all_weights() for each in blocks]) if weighted else None
-            self._blocks = [Rows(y, pred, None, blocks[0].reading).reweighted(weights)]
+            groups = blocks[0].groups and concatenate([b.groups for b in blocks if b.groups])
+            self._blocks = [Rows(y, pred, None, blocks[0].reading, groups).reweighted(weights)]
         return self._blocks[0]

@@ -2,14 +2,18 @@
 
 import dataclasses
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from lossary.adapters.columns.classes import UNSEEN, Classes
+from lossary.catalog.kinds.options import Options, split_options
 from lossary.catalog.measures.builtin import all_measures
 from lossary.catalog.measures.classification.cost_matrix import CostMatrix
+from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.specs import MeasureLike, is_several, resolve_all
-from lossary.catalog.scoring.options import Options, split_options
-from lossary.catalog.scoring.scoring import prepare
+from lossary.catalog.scoring.columns import Columns
+from lossary.catalog.sources.base import DataSource
+from lossary.catalog.sources.opening import open_source
 from lossary.catalog.summaries.binned import bin_count
 from lossary.catalog.summaries.ranking import Ranking
 from lossary.evaluation.curves.curve import Curve, Curves
@@ -22,7 +26,7 @@ from lossary.evaluation.curves.curve_kinds import (
     RocCurve,
 )
 from lossary.evaluation.curves.threshold_curve import ThresholdCurve
-from lossary.losses.errors import InputError
+from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Option
 
 _AGAINST_REST = Classes((False, True), 1)
 _SORTING = all_measures()["auc"](average="per_class")
@@ -35,6 +39,7 @@ class Predicted(NamedTuple):
     y_pred: Any
     weights: Any
     options: Options
+    open: Callable[[Columns, dict[str, Measure], Options], DataSource] = open_source
 
     def roc(self) -> Any:
         return self._each(self._ranking("roc_curve"), RocCurve)
@@ -60,9 +65,11 @@ class Predicted(NamedTuple):
 
     def threshold(self, asked: MeasureLike, parameters: dict[str, Any]) -> Any:
         if is_several(asked):
-            raise InputError('threshold_curve takes one measure first: ("f1", y_true, y_pred).')
+            raise InputError(
+                'threshold_curve takes one measure first: ("f1", ', Y_TRUE, ", ", Y_PRED, ")."
+            )
         ((key, measure),) = resolve_all(asked, parameters).items()
-        if measure.prediction != "label":
+        if not measure._kind.takes_threshold:
             raise InputError(
                 f"{key} is not a measure of labels, so it has no threshold. Ask for one such as "
                 'f1, or describe a function with lossary.measure(prediction="label").'
@@ -80,9 +87,11 @@ class Predicted(NamedTuple):
 
     def _ranking(self, name: str, **reads: Any) -> Ranking:
         if self.options.threshold is not None:
-            raise InputError(f"{name} does not take threshold=, since it cuts the scores itself.")
+            raise InputError(
+                f"{name} does not take ", Option("threshold"), ", since it cuts the scores itself."
+            )
         measures = {name: dataclasses.replace(_SORTING, **reads)}
-        tally = prepare(measures, self.y_true, self.y_pred, self.weights, self.options).tally()
+        tally = self.open(Columns(*self[:3]), measures, self.options).tally()
         tally.check()
         (ranking,) = tally.pieces[0].summaries[name]
         assert isinstance(ranking, Ranking)
@@ -103,15 +112,19 @@ class Predicted(NamedTuple):
         return Curves({label: curve(position) for position, label in enumerate(classes.labels)})
 
 
-def _given(y_true: Any, y_pred: Any, weights: Any, keywords: dict[str, Any]) -> Predicted:
+def _given(
+    y_true: Any, y_pred: Any, weights: Any, data: Any, keywords: dict[str, Any]
+) -> Predicted:
     options, unknown = split_options(keywords)
     for name in unknown:
         advice = " Weights are passed as weights=." * (name == "sample_weight")
         raise InputError(f"{name}= is not an option of this curve.{advice}")
-    return Predicted(y_true, y_pred, weights, options)
+    return Predicted(y_true, y_pred, weights, options, partial(open_source, data=data))
 
 
-def roc_curve(y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any) -> Any:
+def roc_curve(
+    y_true: Any, y_pred: Any, *, weights: Any = None, data: Any = None, **options: Any
+) -> Any:
     """The true against the false positive rate, at every threshold on any real scores.
 
     It takes the options of `score`. More than two classes give a mapping with a curve for each
@@ -122,10 +135,12 @@ def roc_curve(y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any) 
     >>> fprs.tolist(), tprs.tolist(), thresholds.tolist(), curve.auc
     ([0.0, 0.0, 0.5, 1.0], [0.0, 0.5, 1.0, 1.0], [inf, 0.9, 0.6, 0.1], 0.875)
     """
-    return _given(y_true, y_pred, weights, options).roc()
+    return _given(y_true, y_pred, weights, data, options).roc()
 
 
-def pr_curve(y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any) -> Any:
+def pr_curve(
+    y_true: Any, y_pred: Any, *, weights: Any = None, data: Any = None, **options: Any
+) -> Any:
     """Precision against recall at every distinct score, from the highest down.
 
     Unlike scikit-learn's, it has no added point at recall 0, where precision has no value.
@@ -134,27 +149,31 @@ def pr_curve(y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any) -
     >>> recalls.tolist(), precisions.tolist(), thresholds.tolist()
     ([0.5, 1.0], [1.0, 0.5], [0.9, 0.6])
     """
-    return _given(y_true, y_pred, weights, options).pr()
+    return _given(y_true, y_pred, weights, data, options).pr()
 
 
-def gain_curve(y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any) -> Any:
+def gain_curve(
+    y_true: Any, y_pred: Any, *, weights: Any = None, data: Any = None, **options: Any
+) -> Any:
     """The share of the positives found against the fraction taken, highest scores first.
 
     >>> fractions, gains, thresholds = gain_curve([1, 0, 1, 0], [4, 3, 2, 1])
     >>> fractions.tolist(), gains.tolist()
     ([0.0, 0.25, 0.5, 0.75, 1.0], [0.0, 0.5, 0.5, 1.0, 1.0])
     """
-    return _given(y_true, y_pred, weights, options).gain()
+    return _given(y_true, y_pred, weights, data, options).gain()
 
 
-def lift_curve(y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any) -> Any:
+def lift_curve(
+    y_true: Any, y_pred: Any, *, weights: Any = None, data: Any = None, **options: Any
+) -> Any:
     """How many times more common positives are in each top fraction than in all the rows.
 
     >>> fractions, lifts, thresholds = lift_curve([1, 0, 0, 0], [4, 3, 1, 1])
     >>> fractions.tolist(), lifts.tolist()
     ([0.25, 0.5, 1.0], [4.0, 2.0, 1.0])
     """
-    return _given(y_true, y_pred, weights, options).lift()
+    return _given(y_true, y_pred, weights, data, options).lift()
 
 
 def calibration_curve(
@@ -162,6 +181,7 @@ def calibration_curve(
     y_pred: Any,
     *,
     weights: Any = None,
+    data: Any = None,
     bins: int = 10,
     strategy: str = "uniform",
     **options: Any,
@@ -175,11 +195,17 @@ def calibration_curve(
     >>> predicted.tolist(), observed.tolist(), weights.tolist()
     ([0.25, 0.75], [0.5, 1.0], [2.0, 1.0])
     """
-    return _given(y_true, y_pred, weights, options).calibration(bins, strategy)
+    return _given(y_true, y_pred, weights, data, options).calibration(bins, strategy)
 
 
 def threshold_curve(
-    measure: MeasureLike, y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any
+    measure: MeasureLike,
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = None,
+    data: Any = None,
+    **options: Any,
 ) -> Any:
     """A measure of labels at every threshold, with the best threshold for the positive class.
 
@@ -194,4 +220,5 @@ def threshold_curve(
     0.8
     """
     chosen, parameters = split_options(options)
-    return Predicted(y_true, y_pred, weights, chosen).threshold(measure, parameters)
+    predicted = Predicted(y_true, y_pred, weights, chosen, partial(open_source, data=data))
+    return predicted.threshold(measure, parameters)

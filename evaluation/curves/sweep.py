@@ -12,7 +12,7 @@ from lossary.catalog.scoring.tally import finished
 from lossary.catalog.summaries.base import Recipe, Sum
 from lossary.catalog.summaries.confusion import Confusion, Counts
 from lossary.catalog.summaries.ranking import Steps
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import Floats
 from lossary.losses.threads import BLOCK
 
@@ -59,7 +59,9 @@ def _of_tables(measure: Measure, tables: _Tables, undefined: float | None) -> Fl
     if not isinstance(result, PerClass):
         return result  # type: ignore[no-any-return]
     if result.shares is None:
-        raise InputError('A curve needs one number at each threshold, not average="per_class".')
+        raise InputError(
+            "A curve needs one number at each threshold, not ", Option("average", "per_class"), "."
+        )
     values = _filled(result.values, undefined)
     counted = np.where(result.shares > 0, values * result.shares, 0)
     return over(counted.sum(axis=0), result.shares.sum(axis=0))

@@ -8,7 +8,7 @@ import numpy as np
 
 from lossary.catalog.measures.define import Bounded
 from lossary.catalog.measures.measure import Aggregation, Measure
-from lossary.catalog.scoring.tally import category_of
+from lossary.catalog.scoring.tally import category_of, status_of
 from lossary.evaluation.folds.run import FoldResult
 from lossary.losses.errors import UndefinedMeasureWarning, warn
 
@@ -104,7 +104,9 @@ def warn_of_gaps(keys: Sequence[str], results: Sequence[FoldResult]) -> None:
         )
     for key in keys:
         if why := reason(key, results):
-            category = category_of(why)
+            category = category_of(
+                status_of(each.outcomes[key].value for each in results if each.weight)
+            )
             poolable = category is UndefinedMeasureWarning and len(results) > 1
             advice = " See `pooled`, which scores all out-of-fold predictions at once."
             warn(f"{key} {why}.{advice * poolable}", category)

@@ -11,14 +11,16 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import in_order
 from lossary.adapters.models.estimators import Operation
-from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.kinds.base import kind_named
+from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure
-from lossary.catalog.scoring.options import Options
-from lossary.catalog.scoring.scoring import Scoring, prepare
+from lossary.catalog.scoring.columns import Columns
+from lossary.catalog.scoring.prepare import prepare
+from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Outcome
 from lossary.evaluation.folds.response_methods import ResponseMethod
 from lossary.evaluation.folds.target import Target
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Option
 from lossary.losses.stored import record
 
 Predictions = Mapping[Operation, Array]
@@ -62,7 +64,7 @@ class FoldScorer(NamedTuple):
     def scorings(
         self, rows: Array, predictions: Predictions, parameters: Parameters
     ) -> list[Scoring]:
-        """One `Scoring` of `rows` for each channel. Every measure is in exactly one."""
+        """One `Scoring` of `rows` for each response method. Every measure is in exactly one."""
         grouped: dict[ResponseMethod, dict[str, Measure]] = {}
         for key, each in self.measures.items():
             measure = each._with(**parameters[key]) if key in parameters else each
@@ -84,44 +86,36 @@ class FoldScorer(NamedTuple):
         self, measures: dict[str, Measure], response: ResponseMethod, rows: Array, output: Array
     ) -> Scoring:
         """Any measures on one operation's output. Errors name rows by their place in the data."""
-        options = self._options(response)._replace(where=partial(_where, self.options.where, rows))
-        values, labels, classes, names, *_ = self.target
-        weights = self.weights(rows)
-        if response.task != "classification":
+        values, labels, _, names, *_ = self.target
+        truth: Any
+        if response.classifies:
+            assert labels is not None
+            truth = labels._replace(codes=labels.codes[rows], declared=True, gaps=False)
+        else:
             assert values is not None
             truth = values[rows]
-            if response.task is None and response.operation != "predict":
+            if response.task is None and response.has_classes:
                 output = self._for_bare_function(next(iter(measures)), output)
             elif names and response.task:
-                return prepare(
-                    measures, dict(zip(names, truth.T, strict=True)), output, weights, options
-                )
-            return prepare(measures, truth, output, weights, options)
-        assert labels is not None
-        assert classes is not None
-        known = labels._replace(codes=labels.codes[rows], declared=True, gaps=False)
-        oriented = response.operation == "decision_function" and output.ndim == 1
-        if not oriented or classes.positive is not None or options.threshold is not None:
-            return prepare(measures, known, output, weights, options)
-        # The model says whose score this is, so only measures that need a positive class ask.
-        placed = options._replace(classes=classes._replace(positive=classes.pivot))
-        scoring = prepare(measures, known, output, weights, placed)
-        parts = [
-            part._replace(rows=Rows(r.y, r.pred, r.weights, r.reading._replace(classes=classes)))
-            for part in scoring.parts
-            for r in [part.rows]
-        ]
-        return scoring._replace(parts=parts, options=options)
+                truth = dict(zip(names, truth.T, strict=True))
+        needed = {each._grouping or each._kind.grouping for each in measures.values()}
+        within: dict[str, Any] = {
+            k: v.take(rows) for k, v in (self.target.groupings or {}).items() if k in needed
+        }
+        where = partial(_where, self.options.where, rows)
+        columns = Columns(truth, output, self.weights(rows), where=where)._replace(**within)
+        return prepare(measures, columns, self._options(response))
 
     def _options(self, response: ResponseMethod) -> Options:
-        decides = response.task == "classification" and response.prediction != "label"
+        decides = response.classifies and kind_named(response.prediction).by_class
         return self.options._replace(
             class_weights=None,  # they are already in the weights
             classes=self.target.classes,
             prediction=response.prediction,
             threshold=self.options.threshold if decides else None,
-            link=self.options.link if response.prediction == "probability" else "linear",
+            link=self.options.link if response.is_linked else "linear",
             missing="raise",
+            aligned=response.operation != "predict",
         )
 
     def _for_bare_function(self, key: str, output: Array) -> Array:
@@ -134,8 +128,11 @@ class FoldScorer(NamedTuple):
         if positive != order[1]:
             raise InputError(
                 f"{key} is a bare function, so it is not known whether it reads the column of "
-                f"{labels[0]!r} or of {labels[1]!r}. Pass positive=, and describe it with "
-                'lossary.measure(function, prediction="probability").'
+                f"{labels[0]!r} or of {labels[1]!r}. Pass ",
+                Option("positive"),
+                ", and describe it with lossary.measure(function, ",
+                Option("prediction", "probability"),
+                ").",
             )
         return output if output.ndim == 1 else output[:, positive]
 
@@ -147,11 +144,11 @@ class FoldScorer(NamedTuple):
             self._options(response).check()
             measure = self.measures[key]
             measures = {key: measure._with(**parameters[key]) if key in parameters else measure}
-            if response.task == "regression":
+            if response.task and not response.classifies:
                 whole = self.scoring(measures, response, rows, self._made_up(key, rows))
                 for part in whole.parts:
                     part.rows.ready(whole.where)
-            if measure.prediction == "quantiles":  # only the model knows how many there are
+            if not response.classifies and measure._kind.has_any_width:  # only the model knows it
                 continue
             with warnings.catch_warnings(action="ignore"), _only_input_errors(key):
                 trial = self.scoring(measures, response, few, self._made_up(key, few))
@@ -168,17 +165,16 @@ class FoldScorer(NamedTuple):
 
     def _made_up(self, key: str, rows: Array) -> Array:
         (operation, task, holds), (values, labels, classes, *_) = self.responses[key], self.target
-        if holds == "label" and labels is not None:
+        if kind_named(holds).numeric is False and labels is not None:
             return np.array(labels.values, dtype=object)[labels.codes[rows]]
-        if classes is not None and (operation != "predict" or task == "classification"):
+        if classes is not None and self.responses[key].has_classes:
             width = len(classes.labels)
             lone = width == 2 and operation != "predict_proba"
             return np.full(len(rows) if lone else (len(rows), width), 1 / width)
         assert values is not None
         if task is None:
             return values[rows]
-        bounds = self.measures[key].prediction == "interval"
-        return np.full((len(rows), 2) if bounds else (len(rows), *values.shape[1:]), 0.5)
+        return self.measures[key]._kind.placeholder(len(rows), values.shape[1:])
 
 
 def _where(where: Callable[[int], str], rows: Array, row: int) -> str:
@@ -191,6 +187,6 @@ def _only_input_errors(key: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(str(error) if key in str(error) else f"{key}: {error}") from None
+        raise InputError(f"{key}: ", error.message) from None
     except Exception:
         return

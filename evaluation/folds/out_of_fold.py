@@ -7,7 +7,7 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import format_labels
-from lossary.catalog.registry.from_function import NoRowValues
+from lossary.catalog.measures.measure import NoRowValues
 from lossary.catalog.score import finished_rows
 from lossary.catalog.scoring.tally import Outcome
 from lossary.evaluation.folds.combine import averaged, by_repeat, measurement, reason

@@ -1,17 +1,19 @@
 """Which of a model's methods each measure reads. Nothing falls back to another scale."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from lossary.adapters.models.estimators import Operation, last_step, model_kind, model_name
-from lossary.catalog.kinds.rows import Prediction
+from lossary.catalog.kinds.base import Kind, kind_named
+from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.truths import CLASS
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.from_function import check_pos_label
-from lossary.catalog.scoring.options import Options
-from lossary.losses.errors import InputError
+from lossary.catalog.scoring.plan import describe, kinds_read
+from lossary.losses.errors import InputError, Message, Option
 from lossary.losses.stored import record
 
-_GIVES = {"predict": "label", "predict_proba": "probability", "decision_function": "score"}
+_GIVES: dict[str, str] = {"predict_proba": "probability", "decision_function": "score"}
 
 
 @record
@@ -19,30 +21,57 @@ class ResponseMethod(NamedTuple):
     """One way of reading one operation's output. Its measures share a `Scoring`."""
 
     operation: Operation
-    task: Literal["regression", "classification"] | None
+    task: str | None
     """None for bare functions."""
-    prediction: Prediction | None
+    prediction: str | None
+    """What the output is, as `score` would be told by `prediction=`."""
+
+    @property
+    def classifies(self) -> bool:
+        return self.task == CLASS.task
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether the truth or the output is read by class."""
+        return self.classifies or kind_named(_GIVES.get(self.operation)).by_class
+
+    @property
+    def is_linked(self) -> bool:
+        """Whether a margin loss would read the output through `link=`."""
+        kind = kind_named(self.prediction)
+        return kind.by_class and not kind.raw
 
 
 def choose_responses(
-    model: Any, measures: dict[str, Measure], operation: Any, options: Options, labelled: bool
+    model: Any,
+    measures: dict[str, Measure],
+    operation: Any,
+    options: Options,
+    labelled: bool,
+    y: Any,
 ) -> dict[str, ResponseMethod]:
-    """Each measure's channel. `labelled` says that the model's `predict` gives classes."""
+    """Each measure's response method. `labelled` says that `predict` gives classes."""
     stated = _stated(operation, list(measures))
     responses = {}
     for key, measure in measures.items():
-        chosen = stated.get(key) or _natural(key, measure, model, options, labelled)
+        kind = kind_wanted(key, measure, y, options)
+        chosen = stated.get(key) or _natural(key, kind, model, labelled)
         if not hasattr(model, chosen):
             raise _lacking(key, measure, model, chosen)
-        response = ResponseMethod(
-            chosen, measure.task, _holds(key, measure, chosen, options, labelled)
-        )
+        holds = _holds(key, measure, kind, chosen, options.prediction, labelled)
+        response = ResponseMethod(chosen, kind.truth.task, holds)
         _check_prediction(key, response, options.prediction, labelled)
         check_pos_label(key, measure, options.positive)
         if chosen == "decision_function":
             _refuse_pairwise_scores(model)
         responses[key] = response
     return responses
+
+
+def kind_wanted(key: str, measure: Measure, y: Any, options: Options) -> Kind:
+    """What the plan has a measure read, where a model can give each measure its own output."""
+    alone, unstated = {key: measure}, options._replace(prediction=None)
+    return kinds_read(alone, describe(alone, y, None, options), unstated)[key]
 
 
 def _stated(operation: Any, keys: list[str]) -> dict[str, Operation]:
@@ -55,89 +84,92 @@ def _stated(operation: Any, keys: list[str]) -> dict[str, Operation]:
     stated = dict(operation) if isinstance(operation, Mapping) else dict.fromkeys(keys, operation)
     for key, each in stated.items():
         if key not in keys:
-            raise InputError(f"operation= names {key!r}, but the measures are {', '.join(keys)}.")
+            raise InputError(
+                Option("operation"), f" names {key!r}, but the measures are {', '.join(keys)}."
+            )
         if each is not None and each not in get_args(Operation):
             choices = ", ".join(map(repr, get_args(Operation)))
             raise InputError(f"operation must be one of {choices}, not {each!r}.")
     return stated
 
 
-def _natural(key: str, measure: Measure, model: Any, options: Options, labelled: bool) -> Operation:
-    reads = measure.prediction
-    if reads is None and labelled:
+def _natural(key: str, kind: Kind, model: Any, labelled: bool) -> Any:
+    if kind.name is None and labelled:
         raise InputError(
             f"{key} is a bare function, so it is not known whether it reads labels or "
-            'probabilities. Pass operation="predict" or "predict_proba", or describe it with '
-            "lossary.measure."
+            "probabilities. Pass ",
+            Option("operation", "predict"),
+            ' or "predict_proba", or describe it with lossary.measure.',
         )
-    if measure.task != "classification":
-        return "predict"
-    if model_kind(model) == "regressor":
+    if kind.truth is CLASS and model_kind(model) == "regressor":
         raise InputError(
             f"{key} scores classes, but {model_name(model)} is a regressor. Ask for a measure such "
-            'as rms; or, if it predicts probabilities or scores, pass operation="predict".'
+            "as rms; or, if it predicts probabilities or scores, pass ",
+            Option("operation", "predict"),
+            ".",
         )
-    if reads == "label" and options.threshold is None:
-        return "predict"
-    # Ranks are the same on any scale, so only they may take whichever the model has.
-    if reads == "score" and not hasattr(model, "predict_proba"):
-        return "decision_function"
-    return "predict_proba"
+    return next((each for each in kind.methods if hasattr(model, each)), kind.methods[-1])
 
 
 def _holds(
-    key: str, measure: Measure, operation: Operation, options: Options, labelled: bool
-) -> Prediction | None:
-    """What the operation's output is, as `score` would be told by `prediction=`."""
-    reads = measure.prediction
-    if operation != "predict":
-        if measure.task == "regression":
-            raise InputError(f'{key} reads what "predict" gives, not {operation}.')
-        return "probability" if operation == "predict_proba" else "score"
-    if measure.task != "classification":
-        return options.prediction
-    if reads == "label" and options.threshold is None:
-        return options.prediction or "label"
-    if labelled:
-        wanted = "with threshold= " if reads == "label" else ""
+    key: str, measure: Measure, kind: Kind, operation: Operation, said: str | None, labelled: bool
+) -> str | None:
+    if operation in _GIVES:
+        if kind.name is not None and kind.truth is not CLASS:
+            if operation in kind.methods:
+                return said
+            raise InputError(f'{key} reads what "{kind.methods[0]}" gives, not {operation}.')
+        return _GIVES[operation]
+    if kind.truth is not CLASS:
+        return said
+    if kind.by_class and labelled:
+        cut = Message("with ", Option("threshold"), " ") if measure._kind.takes_threshold else ""
         raise InputError(
-            f"{key} {wanted}reads probabilities or scores, but a classifier's predict gives "
-            'labels. Leave out operation=, or pass operation="predict_proba".'
+            f"{key} ",
+            cut,
+            "reads probabilities or scores, but a classifier's predict gives labels. Leave out ",
+            Option("operation"),
+            ", or pass ",
+            Option("operation", "predict_proba"),
+            ".",
         )
-    return options.prediction or ("score" if reads == "score" else "probability")
+    return said or kind.name
 
 
-def _check_prediction(
-    key: str, response: ResponseMethod, said: Prediction | None, labelled: bool
-) -> None:
+def _check_prediction(key: str, response: ResponseMethod, said: str | None, labelled: bool) -> None:
     """Only a regressor's output needs `prediction=`; a classifier's methods say what they give."""
     if said is None or (response.operation == "predict" and not labelled):
         return
-    if response.task != "regression" and _GIVES[response.operation] != said:
-        wanted = next((name for name in _GIVES if _GIVES[name] == said), None)
-        instead = f', and pass operation="{wanted}"' if wanted else ""
+    gives = _GIVES.get(response.operation, "label")
+    if (response.classifies or response.task is None) and gives != said:
+        wanted = [name for name in kind_named(said).methods if _GIVES.get(name, "label") == said]
+        instead = Message(", and pass ", Option("operation", wanted[0])) if wanted else ""
         raise InputError(
-            f'{key} reads {response.operation}, which does not fit prediction="{said}". '
-            f"Leave that out{instead}."
+            f"{key} reads {response.operation}, which does not fit ",
+            Option("prediction", said),
+            ". Leave that out",
+            instead,
+            ".",
         )
 
 
 def _lacking(key: str, measure: Measure, model: Any, operation: Operation) -> InputError:
+    kind, name = measure._kind, model_name(model)
     advice = "Ask for a measure of labels, such as accuracy."
-    if operation == "predict":
+    if operation not in _GIVES:
         advice = "Pass a model that has it."
     elif hasattr(model, "predict_proba"):
-        advice = "Leave out operation= to use predict_proba."
+        advice = Message("Leave out ", Option("operation"), " to use predict_proba.")
     elif hasattr(model, "decision_function"):
         advice = "Ask for auc or a measure of labels, or calibrate the model."
-        if measure._takes_scores or measure.prediction == "label":
-            advice = 'To use its raw scores, a different scale, pass operation="decision_function".'
-    elif measure.prediction == "score":
+        if measure._takes_scores or kind.takes_threshold:
+            raw = Option("operation", "decision_function")
+            advice = Message("To use its raw scores, a different scale, pass ", raw, ".")
+    elif len(kind.methods) > 1:
         return InputError(
-            f"{key} needs predict_proba or decision_function, but {model_name(model)} has neither. "
-            + advice
+            f"{key} needs {' or '.join(kind.methods)}, but {name} has neither. {advice}"
         )
-    return InputError(f"{key} needs {operation}, which {model_name(model)} lacks. {advice}")
+    return InputError(f"{key} needs {operation}, which {name} lacks. ", advice)
 
 
 def _refuse_pairwise_scores(model: Any) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lossary.catalog.registry.from_function import NoRowValues
+from lossary.catalog.measures.measure import NoRowValues
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.summaries.base import Maximum, Sum
 from lossary.evaluation.folds.fold_scorer import FoldScorer

@@ -6,6 +6,7 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array, as_array, check_indexes, check_length
 from lossary.adapters.columns.labels import Labels, encode
+from lossary.adapters.columns.weights import with_class_weights
 from lossary.adapters.models.estimators import (
     Context,
     check_kernel,
@@ -15,15 +16,15 @@ from lossary.adapters.models.estimators import (
     model_name,
 )
 from lossary.adapters.models.features import features, pandas_index, positions, row_count
-from lossary.catalog.measures.measure import Measure
+from lossary.catalog.kinds.options import Options, split_options
 from lossary.catalog.registry.specs import resolve_all
-from lossary.catalog.scoring.options import Options, split_options
+from lossary.catalog.scoring.columns import GROUPINGS
 from lossary.evaluation.folds import target
 from lossary.evaluation.folds.fold_scorer import FoldScorer
-from lossary.evaluation.folds.response_methods import choose_responses
+from lossary.evaluation.folds.response_methods import ResponseMethod, choose_responses
 from lossary.evaluation.resampling.folds import described, make_folds, strategy_of
 from lossary.evaluation.resampling.sample import Fold, Sample, group_labels
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Option
 
 _ELSEWHERE = {
     "cv": "resampling=",
@@ -68,8 +69,9 @@ def set_up(
 ) -> Setup:
     """Check and convert the arguments of `evaluate`. `_where` names a row in messages."""
     check_model(model)
+    within = {name: each for name in GROUPINGS if (each := keywords.pop(name, None)) is not None}
     options, parameters = _options(keywords, _where)
-    check_indexes(X=X, y=y, weights=weights, fit_weights=fit_weights, groups=groups)
+    check_indexes(X=X, y=y, weights=weights, fit_weights=fit_weights, groups=groups, **within)
     X = features(X)
     if not (size := row_count(X)):
         raise InputError("X has no rows.")
@@ -79,19 +81,20 @@ def set_up(
         measure = _default_measure(model, kind, y)
     # The classes also serve the model and the folds, whatever the measures.
     measures = resolve_all(measure, parameters, options._replace(positive=None, classes=None))
-    tasks = {each.task for each in measures.values()}
     labelled = kind == "classifier" or (
         kind is None and (hasattr(model, "predict_proba") or target.holds_labels(y))
     )
-    responses = choose_responses(model, measures, operation, options, labelled)
-    if options.link != "linear" and all(c.prediction != "probability" for c in responses.values()):
-        raise InputError("link= turns probabilities into scores, but no measure reads them here.")
+    responses = choose_responses(model, measures, operation, options, labelled, y)
+    if options.link != "linear" and not any(each.is_linked for each in responses.values()):
+        raise InputError(
+            Option("link"), " turns probabilities into scores, but no measure reads them here."
+        )
 
     labels = classes = values = None
-    if labelled or "classification" in tasks or any(c[0] != "predict" for c in responses.values()):
+    if labelled or any(each.has_classes for each in responses.values()):
         labels, classes = target.read_labels(y, options)
-    if labels is None or tasks != {"classification"}:
-        values = _values(y, measures, labels, model)
+    if labels is None or not all(each.classifies for each in responses.values()):
+        values = _values(y, responses, labels, model)
     column: Labels | Array = labels if labels is not None else target.read_numbers(values)
     check_length(column.codes if isinstance(column, Labels) else column, "y", size, "X")
 
@@ -100,7 +103,7 @@ def set_up(
     given = scoring = target.read_weights(weights, size, "weights", options)
     if options.class_weights is not None:
         truth = encode(y, "y") if labels is None else labels
-        scoring = target.with_class_weights(given, truth, options.class_weights)
+        scoring = with_class_weights(given, truth, options.class_weights)
     training = _fit_weights(model, fit_weights, scoring, size, options)
 
     y_fit = target.for_model(y, labels)
@@ -111,7 +114,15 @@ def set_up(
     fold_scorer = FoldScorer(
         measures,
         responses,
-        target.Target(values, labels, classes, target.target_names(y), scoring, index),
+        target.Target(
+            values,
+            labels,
+            classes,
+            target.target_names(y),
+            scoring,
+            index,
+            target.read_groupings(within, size),
+        ),
         options,
     )
     weighty = {fold.repeat for fold in folds if fold_scorer.weight(fold.test)}
@@ -126,7 +137,7 @@ def set_up(
 def _options(keywords: dict[str, Any], where: Any) -> tuple[Options, dict[str, Any]]:
     for name in keywords.keys() & _ELSEWHERE:
         raise InputError(f"There is no {name}= here; pass {_ELSEWHERE[name]}.")
-    # A threshold's range depends on the operation, so it is checked with each channel.
+    # A threshold's range depends on the operation, so it is checked with each response method.
     threshold = keywords.pop("threshold", None)
     options, parameters = split_options(keywords)
     return options._replace(threshold=threshold, where=where or options.where), parameters
@@ -138,9 +149,11 @@ def _default_measure(model: Any, kind: str | None, y: Any) -> str:
     return "accuracy" if kind == "classifier" or (not kind and target.holds_labels(y)) else "rms"
 
 
-def _values(y: Any, measures: dict[str, Measure], labels: Labels | None, model: Any) -> Array:
+def _values(
+    y: Any, responses: dict[str, ResponseMethod], labels: Labels | None, model: Any
+) -> Array:
     """The target for measures of numbers and for bare functions."""
-    numeric = [key for key, each in measures.items() if each.task == "regression"]
+    numeric = [key for key, each in responses.items() if each.task and not each.classifies]
     if labels is not None and not numeric:
         return as_array(y, "y").copy()
     array = as_array(y, "y")
@@ -177,7 +190,9 @@ def _fit_weights(
     if fit_weights is not True:
         return target.read_weights(fit_weights, size, "fit_weights", options)
     if scoring is None:
-        raise InputError("fit_weights=True trains with the weights that score, but there are none.")
+        raise InputError(
+            Option("fit_weights"), "True trains with the weights that score, but there are none."
+        )
     return scoring
 
 

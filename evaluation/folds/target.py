@@ -1,16 +1,22 @@
 """The target and its weights, converted and checked once for all folds."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, as_array, column_names, numbers
+from lossary.adapters.columns.arrays import Array, as_array, check_length, column_names, numbers
 from lossary.adapters.columns.classes import Classes, check_discrete, find_classes
-from lossary.adapters.columns.labels import Labels, encode
-from lossary.adapters.columns.missing import missing_rows
-from lossary.adapters.columns.weights import checked_weights, class_factors
-from lossary.catalog.scoring.options import Options
-from lossary.losses.errors import InputError, warn
+from lossary.adapters.columns.labels import Column, Labels, encode, take
+from lossary.adapters.columns.missing import (
+    complete_rows,
+    missing_rows,
+    refuse_missing,
+    warn_of_dropped,
+)
+from lossary.adapters.columns.weights import checked_weights
+from lossary.catalog.kinds.options import Options
+from lossary.losses.errors import Argument, InputError
 from lossary.losses.stored import record
 
 
@@ -28,6 +34,8 @@ class Target(NamedTuple):
     """The weights that score, with the class weights in them."""
     index: Any
     """The pandas index of the data, if it has one."""
+    groupings: Mapping[str, Labels] | None = None
+    """The columns, such as `query`, that some measures work within."""
 
 
 def holds_labels(y: Any) -> bool:
@@ -49,6 +57,13 @@ def read_labels(y: Any, options: Options) -> tuple[Labels, Classes]:
     return labels._replace(codes=labels.codes.copy()), classes
 
 
+def read_groupings(given: Mapping[str, Any], size: int) -> dict[str, Labels]:
+    found = {name: encode(column, Argument(name), limit=None) for name, column in given.items()}
+    for name, labels in found.items():
+        check_length(labels.codes, Argument(name), size, "X")
+    return {name: each._replace(codes=each.codes.copy()) for name, each in found.items()}
+
+
 def read_numbers(y: Any) -> Array:
     return numbers(y, "y").astype(np.float64)
 
@@ -67,27 +82,20 @@ def for_model(y: Any, labels: Labels | None) -> Any:
     return y if target_names(y) and hasattr(y, "shape") else as_array(y, "y")
 
 
-def rows_with_target(column: Labels | Array, rows: Array, options: Options) -> Array:
+def rows_with_target(column: Column, rows: Array, options: Options) -> Array:
     """`rows`, less those whose target is missing if the caller asked to drop them."""
-    gaps: Array = missing_rows(column)[rows]
-    if not (count := int(gaps.sum())):
+    if not missing_rows(column).any():
         return rows
-    if options.missing != "drop" or count == len(rows):
-        raise InputError(
-            f"y has {count:,} missing value{'s' * (count > 1)}, the first at "
-            f'{options.where(int(rows[gaps.argmax()]))}. Fill them in, or pass missing="drop" to '
-            "leave those rows out."
-        )
-    warn(f"Dropped {count:,} of {len(rows):,} rows whose target is missing.")
-    return rows[~gaps]
+    if options.missing != "drop":
+        refuse_missing(take(column, rows), "y", lambda row: options.where(int(rows[row])))
+    kept = complete_rows([take(column, rows)])
+    if kept is None:
+        return rows
+    warn_of_dropped(len(rows) - len(kept), len(kept))
+    return rows[kept]
 
 
 def read_weights(weights: Any, size: int, name: str, options: Options) -> Array | None:
     if weights is None:
         return None
     return checked_weights(weights, size, name, "X", options.where).copy()
-
-
-def with_class_weights(weights: Array | None, truth: Labels, class_weights: Any) -> Array:
-    factors = np.append(class_factors(class_weights, truth), 0.0)[truth.codes]
-    return factors if weights is None else factors * weights

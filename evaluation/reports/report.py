@@ -5,17 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import is_deferred
+from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure
-from lossary.catalog.registry.specs import resolve_all
 from lossary.catalog.score import Measures
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.group_stream import GroupStream
 from lossary.catalog.scoring.groups import Key, Segments, segments_of, tallies_by
-from lossary.catalog.scoring.options import Options, split_options
-from lossary.catalog.scoring.scoring import Scoring, prepare
-from lossary.catalog.scoring.tally import Outcome, Tally, category_of
-from lossary.catalog.sources.base import DataSource, open_source
+from lossary.catalog.scoring.prepare import prepare
+from lossary.catalog.scoring.scoring import Scoring
+from lossary.catalog.scoring.tally import Outcome, Tally, category_of, status_of
+from lossary.catalog.sources.opening import open_call
 from lossary.evaluation.reports.report_table import Report
 from lossary.evaluation.uncertainty.cells import Cell, cells_of
 from lossary.evaluation.uncertainty.design import with_design
@@ -61,35 +60,17 @@ def report(
     a     mae         2       4   0.25
     b     mae         1       2      2
     """
-    chosen, parameters = split_options(options)
     spec = spec_for(ci, clusters, resamples, rng)
-    measures, roles = (
-        resolve_all(measure, parameters, chosen),
-        Columns(y_true, y_pred, weights, by, clusters),
-    )
-    if data is not None or is_deferred(y_true):
-        return _of_feed(open_source(roles, data, measures, chosen), spec)
-    return _in_memory(measures, roles, chosen, spec)
-
-
-def _of_feed(feed: DataSource, spec: IntervalSpec | None) -> Report:
-    """Intervals need all the rows in memory. Without them, the rows are streamed."""
-    if spec is None and not feed.in_memory:
-        stream = feed.streamed(GroupStream)
+    source = open_call(measure, Columns(y_true, y_pred, weights, by, clusters), data, options)
+    if spec is None and not source.in_memory:
+        stream = source.streamed(GroupStream)
         return report_of(stream.tallies(), stream.names, stream.options)
-    roles = feed.whole()
-    options = feed.options._replace(where=roles.where or feed.options.where)
-    return _in_memory(feed.measures, roles, options, spec)
-
-
-def _in_memory(
-    measures: dict[str, Measure], roles: Columns, options: Options, spec: IntervalSpec | None
-) -> Report:
-    scoring = prepare(measures, roles.y_true, roles.y_pred, roles.weights, options)
-    beside = {"y_true": roles.y_true, "y_pred": roles.y_pred, "weights": roles.weights}
-    segments = segments_of(roles.by, scoring.size + scoring.dropped, **beside)
+    columns = source.whole()
+    scoring = prepare(source.measures, columns, source.options)
+    beside = {"y_true": columns.y_true, "y_pred": columns.y_pred, "weights": columns.weights}
+    segments = segments_of(columns.by, scoring.size + scoring.dropped, **beside)
     if spec is not None:
-        spec = with_design(spec, scoring, roles.clusters, **beside)
+        spec = with_design(spec, scoring, columns.clusters, **beside)
     return report_on(scoring, segments, spec)
 
 
@@ -168,7 +149,14 @@ def laid_out(
     }
     result = Report(by | columns, tuple(by), measures, limits)
     if caveats := result._caveats():
-        warn(" ".join(caveats), category_of(" ".join(filter(None, columns["reason"]))))
+        warn(
+            " ".join(caveats),
+            category_of(
+                "undefined"
+                if any(columns.get("undefined_resamples", ()))
+                else status_of(columns["value"])
+            ),
+        )
     return result
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lossary.adapters.columns.classes import format_labels
-from lossary.catalog.scoring.options import Options
+from lossary.catalog.kinds.options import Options
 from lossary.evaluation.curves.functions import Predicted
 from lossary.evaluation.folds.combine import by_repeat
 from lossary.evaluation.folds.fold_scorer import FoldScorer

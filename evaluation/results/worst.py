@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
-from lossary.catalog.registry.from_function import NoRowValues
+from lossary.catalog.measures.measure import NoRowValues
 from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.folds.row_terms import row_terms
 from lossary.evaluation.folds.run import FoldResult

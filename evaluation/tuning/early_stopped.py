@@ -8,6 +8,7 @@ from lossary.adapters.columns.arrays import Array, as_array, check_indexes, chec
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.columns.labels import Labels, encode
 from lossary.adapters.columns.missing import refuse_missing
+from lossary.adapters.columns.weights import with_class_weights
 from lossary.adapters.models.boosters import (
     Validation,
     check_booster,
@@ -19,12 +20,11 @@ from lossary.adapters.models.estimators import model_kind
 from lossary.adapters.models.features import features, row_count, take_rows
 from lossary.adapters.models.fitting import fitted
 from lossary.adapters.models.nesting import last_step
-from lossary.catalog.scoring.options import Options
+from lossary.catalog.kinds.options import Options
 from lossary.evaluation.folds.target import (
     for_model,
     read_numbers,
     read_weights,
-    with_class_weights,
 )
 from lossary.evaluation.resampling.folds import described, make_folds, strategy_of
 from lossary.evaluation.resampling.sample import Fold, Sample, group_labels, whole_number

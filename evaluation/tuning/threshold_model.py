@@ -12,8 +12,8 @@ from lossary.adapters.models.context import Context
 from lossary.adapters.models.estimators import Operation, model_name
 from lossary.adapters.models.nesting import has_method
 from lossary.adapters.models.outputs import predicted
+from lossary.catalog.kinds.options import split_options
 from lossary.catalog.registry.specs import is_several, resolve_all
-from lossary.catalog.scoring.options import split_options
 from lossary.evaluation.folds.run import jobs_for, run
 from lossary.evaluation.resampling.strategies import StratifiedCV
 from lossary.evaluation.results import fold_curves

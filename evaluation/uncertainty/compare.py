@@ -8,12 +8,15 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import check_indexes
 from lossary.adapters.columns.classes import in_order
+from lossary.adapters.columns.missing import NothingLeft
+from lossary.catalog.kinds.options import Options, split_options
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.specs import resolve_all
 from lossary.catalog.score import Measures, as_asked
+from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.groups import segments_of
-from lossary.catalog.scoring.options import Options, split_options
-from lossary.catalog.scoring.scoring import NothingLeft, Scoring, prepare
+from lossary.catalog.scoring.prepare import prepare
+from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Outcome
 from lossary.evaluation.folds.combine import difference
 from lossary.evaluation.uncertainty.cells import Cell, cells_of
@@ -21,7 +24,7 @@ from lossary.evaluation.uncertainty.design import with_design
 from lossary.evaluation.uncertainty.methods import fields_of, limits_by
 from lossary.evaluation.uncertainty.results import Comparison as Comparison, warn_and_unwrap
 from lossary.evaluation.uncertainty.spec import IntervalSpec, Method, interval_spec
-from lossary.losses.errors import InputError
+from lossary.losses.errors import Y_PRED, Argument, InputError
 
 
 def compare(
@@ -67,7 +70,7 @@ def paired(
     pair = []
     for name, y_pred in zip("ab", both, strict=True):
         with _naming(name):
-            pair.append(prepare(measures, y_true, y_pred, weights, options))
+            pair.append(prepare(measures, Columns(y_true, y_pred, weights), options))
     found = [part.rows.reading.classes for each in pair for part in each.parts]
     orders = [each.known for each in found if each]
     if options.classes is None and any(order != orders[0] for order in orders):
@@ -119,8 +122,9 @@ def _difference(a: Outcome, b: Outcome) -> Outcome:
 @contextmanager
 def _naming(name: str) -> Iterator[None]:
     """Errors about `y_pred` say which of the two they mean."""
+    own = Argument(f"y_pred_{name}")
     try:
         yield
     except InputError as error:
-        error.args = (str(error).replace("y_pred", f"y_pred_{name}"),)
+        error.args = (error.message.spelt(lambda each: own if each is Y_PRED else each),)
         raise

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from lossary.catalog.kinds.options import split_options
 from lossary.catalog.registry.specs import resolve_all
 from lossary.catalog.score import Measures, as_asked
+from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.groups import segments_of
-from lossary.catalog.scoring.options import split_options
-from lossary.catalog.scoring.scoring import prepare
+from lossary.catalog.scoring.prepare import prepare
 from lossary.evaluation.uncertainty.cells import cells_of
 from lossary.evaluation.uncertainty.design import with_design
 from lossary.evaluation.uncertainty.methods import intervals_by
@@ -48,7 +49,9 @@ def interval(
     """
     chosen, parameters = split_options(options)
     spec = interval_spec(level, resamples, rng, method)
-    scoring = prepare(resolve_all(measure, parameters, chosen), y_true, y_pred, weights, chosen)
+    scoring = prepare(
+        resolve_all(measure, parameters, chosen), Columns(y_true, y_pred, weights), chosen
+    )
     spec = with_design(
         spec, scoring, clusters, strata, y_true=y_true, y_pred=y_pred, weights=weights
     )

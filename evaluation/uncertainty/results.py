@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from lossary.adapters.display.tables import cell_text, plain
-from lossary.catalog.scoring.tally import Outcome, category_of
+from lossary.catalog.scoring.tally import Outcome, category_of, status_of
 from lossary.losses.errors import Message, warn
 from lossary.losses.stored import public
 
@@ -101,5 +101,8 @@ def warn_and_unwrap(found: Mapping[tuple[str, Any], Result]) -> dict[str, Any]:
             doubtful.setdefault(key, []).append(each)
     for first, *others in doubtful.values():
         more = f" See also the .reason of {len(others):,} more." if others else ""
-        warn(Message(f"{first.measure} ", first.reason, f".{more}"), category_of(first.reason))
+        warn(
+            Message(f"{first.measure} ", first.reason, f".{more}"),
+            category_of("undefined" if first.undefined_resamples else status_of([first.estimate])),
+        )
     return results

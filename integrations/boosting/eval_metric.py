@@ -8,8 +8,8 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import Classes
 from lossary.adapters.columns.labels import Labels
+from lossary.catalog.kinds.options import split_options
 from lossary.catalog.registry.specs import MeasureLike
-from lossary.catalog.scoring.options import split_options
 from lossary.evaluation.folds.response_methods import ResponseMethod
 from lossary.integrations.boosting.objective import Objective, signs_of, targets_of, weights_of
 from lossary.integrations.criterion import make_criterion
@@ -71,7 +71,7 @@ class EvalMetric:
         reads, stated = measure.prediction, options.prediction
         if objective is None:
             usual = "probability" if measure.task == "classification" else None
-            return ResponseMethod("predict", measure.task, stated or usual)  # type: ignore[arg-type]
+            return ResponseMethod("predict", measure.task, stated or usual)
         if objective._descent.classifies != (measure.task == "classification"):
             kind = "classes" if objective._descent.classifies else "numbers"
             raise InputError(f"{objective.loss} predicts {kind}, which {key} does not score.")

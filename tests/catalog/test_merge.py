@@ -4,17 +4,18 @@ import numpy as np
 import pytest
 
 import lossary as lo
+from lossary.catalog.kinds.options import Options
 from lossary.catalog.registry.specs import resolve_all
+from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.merge import merged
-from lossary.catalog.scoring.options import Options
-from lossary.catalog.scoring.scoring import prepare
+from lossary.catalog.scoring.prepare import prepare
 from lossary.catalog.summaries.ranking import steps_of
 from lossary.catalog.summaries.sorting import descending
 
 
 def in_batches(names, batches, **options):
     measures, chosen = resolve_all(names), Options(**options)
-    tallies = [prepare(measures, y, pred, None, chosen).tally() for y, pred in batches]
+    tallies = [prepare(measures, Columns(y, pred), chosen).tally() for y, pred in batches]
     return merged(tallies, chosen.positive).results(chosen)
 
 

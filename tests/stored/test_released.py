@@ -23,7 +23,7 @@ def test_a_released_pickle_goes_on_working(path):
     assert {key: found.get(key) for key in expected} == pytest.approx(expected, nan_ok=True)
 
 
-@pytest.mark.parametrize("name", [name for name in SCRIPT["OBJECTS"] if "booster" not in name])
+@pytest.mark.parametrize("name", SCRIPT["OBJECTS"])
 def test_a_new_pickle_names_only_public_classes_and_gives_the_same_results(name):
     make, use = SCRIPT["OBJECTS"][name]
     named = set()

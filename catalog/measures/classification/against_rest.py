@@ -13,7 +13,7 @@ import numpy as np
 from lossary.adapters.columns.classes import format_labels
 from lossary.catalog.measures.define import PerClass, Undefined, from_summary
 from lossary.catalog.summaries.confusion import Confusion, Counts
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Message, Option
 from lossary.losses.facts import Floats
 
 AVERAGE = {"average": (None, "binary", "macro", "micro", "weighted", "per_class")}
@@ -51,7 +51,8 @@ def _only_two(labels: tuple[Any, ...], counts: Counts) -> str:
     """Advice for a categorical that has kept unused levels."""
     used = (counts.tp + counts.fn + counts.fp).reshape(len(labels), -1).any(axis=1)
     seen = [labels[position] for position in np.flatnonzero(used)]
-    return f" Only two occur; if the others cannot, pass classes={seen}." * (len(seen) == 2)
+    advice = Message(" Only two occur; if the others cannot, pass ", Option("classes", seen), ".")
+    return advice if len(seen) == 2 else ""
 
 
 def against_rest(
@@ -73,9 +74,10 @@ def against_rest(
         if len(classes.labels) > 2:
             raise InputError(
                 f"There are {len(classes.labels)} classes ({format_labels(classes.labels)}), so "
-                "this "
-                'measure needs average="macro", "micro", "weighted" or "per_class".'
-                + _only_two(classes.labels, counts)
+                "this measure needs ",
+                Option("average", "macro"),
+                ', "micro", "weighted" or "per_class".',
+                _only_two(classes.labels, counts),
             )
         positive = classes.pivot if symmetric else classes.positive_index()
         return defined(formula(Counts(*(each[positive] for each in counts))), why)

@@ -9,7 +9,7 @@ from lossary.adapters.columns.arrays import Array, column_names, library
 from lossary.adapters.columns.classes import UNSEEN, Classes, format_labels, labels_named
 from lossary.adapters.columns.labels import plain_label
 from lossary.catalog.measures.classification.class_order import warn_if_alphabetical
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import Floats
 from lossary.losses.stored import record
 
@@ -52,7 +52,11 @@ class CostMatrix:
             )
         if UNSEEN in classes.labels:
             if len(place) > 2:
-                raise InputError(f"Only the class {seen[0]!r} occurs. Name the rest with classes=.")
+                raise InputError(
+                    f"Only the class {seen[0]!r} occurs. Name the rest with ",
+                    Option("classes"),
+                    ".",
+                )
             place[UNSEEN] = 1 - place[seen[0]]
         return np.array([place[label] for label in classes.labels])
 

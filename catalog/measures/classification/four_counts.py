@@ -6,7 +6,7 @@ from typing import Any
 from lossary.adapters.columns.arrays import Array
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.classification.against_rest import ABSENT, against_rest, from_counts
-from lossary.catalog.registry.from_function import NoRowValues
+from lossary.catalog.measures.measure import NoRowValues
 from lossary.catalog.summaries.base import Terms
 from lossary.catalog.summaries.confusion import Confusion
 from lossary.losses.facts import About

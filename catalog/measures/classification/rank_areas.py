@@ -15,7 +15,7 @@ from lossary.catalog.measures.classification.against_rest import NEVER_TRUE
 from lossary.catalog.measures.define import Bounded, PerClass, Undefined, from_summary
 from lossary.catalog.summaries.binned import Binned, Bins, joined
 from lossary.catalog.summaries.ranking import Ranking, Steps, steps_of
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import Floats
 
 ONE_CLASS = "only one class occurs in the truth"
@@ -108,7 +108,9 @@ class Area(NamedTuple):
     def pooled(self, summary: Ranking | Binned) -> float:
         """Every cell of the table as a case of its own: the micro average."""
         if not _is_table(summary):
-            raise InputError('average="micro" needs a table with a column for each class.')
+            raise InputError(
+                Option("average", "micro"), " needs a table with a column for each class."
+            )
         if isinstance(summary, Binned):
             return self._of_bins(joined([*summary.columns.values()], summary.count), False)
         rows = summary.rows

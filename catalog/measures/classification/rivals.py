@@ -8,7 +8,7 @@ import numpy as np
 
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.define import from_terms
-from lossary.losses.errors import InputError
+from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import About, Floats
 from lossary.losses.sources import SKLEARN
 
@@ -50,7 +50,9 @@ def top_k_accuracy(rows: Rows, *, k: int = 2) -> Floats:
         if not rows.reading.raw and not 0 <= rows.pred.min() <= rows.pred.max() <= 1:
             raise InputError(
                 "top_k_accuracy reads a single column as probabilities, but some values are "
-                'outside [0, 1]. If they are raw scores, pass prediction="score".'
+                "outside [0, 1]. If they are raw scores, pass ",
+                Option("prediction", "score"),
+                ".",
             )
         even = 0 if rows.reading.raw else 0.5
         return (1 + rows.signs() * np.sign(rows.pred - even)) / 2

@@ -8,7 +8,7 @@ import numpy as np
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.define import from_terms
 from lossary.catalog.measures.regression.explained import pinball
-from lossary.losses.errors import InputError
+from lossary.losses.errors import Y_PRED, InputError
 from lossary.losses.facts import About, Domain, Floats
 from lossary.losses.sources import GNEITING
 
@@ -114,8 +114,9 @@ def interval_score(rows: Rows, *, alpha: float) -> Floats:
 def weighted_interval_score(rows: Rows, *, levels: tuple[float, ...]) -> Floats:
     if rows.pred.shape[1] != len(levels):
         raise InputError(
-            f"weighted_interval_score has {len(levels)} levels, but y_pred has "
-            f"{rows.pred.shape[1]} columns. Give the quantile level of each column."
+            f"weighted_interval_score has {len(levels)} levels, but ",
+            Y_PRED,
+            f" has {rows.pred.shape[1]} columns. Give the quantile level of each column.",
         )
     total = np.zeros(len(rows))
     for level, quantiles in zip(levels, rows.pred.T, strict=True):

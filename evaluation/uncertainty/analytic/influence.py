@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
+from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.scoring.groups import Key
-from lossary.catalog.scoring.options import Options
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Outcome, Tally
 from lossary.evaluation.uncertainty.analytic.coordinates import Table

@@ -11,8 +11,8 @@ from lossary.adapters.columns.arrays import Array
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.classification.areas import auc, gini
 from lossary.catalog.measures.define import aggregated
-from lossary.catalog.measures.measure import Measure
-from lossary.catalog.registry.from_function import NoRowValues, from_function
+from lossary.catalog.measures.measure import Measure, NoRowValues
+from lossary.catalog.registry.from_function import from_function
 from lossary.catalog.scoring.tally import finished
 from lossary.catalog.summaries.base import Recipe, Sum, Summary
 from lossary.catalog.summaries.confusion import Confusion

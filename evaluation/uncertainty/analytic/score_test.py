@@ -50,7 +50,8 @@ def row_weight_of_cells(totals: Floats, squares: Floats, typical: Floats, parts:
     own = np.where(totals > 0, squares / totals, typical)
     cells = 1 / np.square(_shares(parts)).sum(axis=1, keepdims=True)
     rows = totals / own * np.where(np.isfinite(cells), np.maximum(cells / 3, 1), 1)
-    return own * np.maximum(typical / own, 1) ** (1 / (1 + np.square(rows / _TRUSTED_ROWS)))
+    raised: Floats = np.maximum(typical / own, 1) ** (1 / (1 + np.square(rows / _TRUSTED_ROWS)))
+    return own * raised
 
 
 def _shares(parts: Floats) -> Floats:

@@ -9,9 +9,10 @@ from scipy.stats import ks_2samp
 from sklearn import metrics
 
 import lossary as lo
+from lossary.catalog.kinds.options import Options
+from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.merge import merged
-from lossary.catalog.scoring.options import Options
-from lossary.catalog.scoring.scoring import prepare
+from lossary.catalog.scoring.prepare import prepare
 
 TIED = [1, 0, 1, 0, 0], [0.8, 0.8, 0.4, 0.4, 0.1]
 BY_HAND = {
@@ -173,7 +174,9 @@ def test_bins_merge_in_any_order_within_fixed_memory():
     whole = lo.auc(y, scores, bins=64)
     for order in (np.argsort(scores), np.argsort(y), rng.permutation(len(y))):
         batches = np.array_split(order, 7)
-        total, *rest = (prepare(measures, y[b], scores[b], None, options).tally() for b in batches)
+        total, *rest = (
+            prepare(measures, Columns(y[b], scores[b]), options).tally() for b in batches
+        )
         for tally in rest:
             total = merged([tally, total])
         value = total.results(options)["auc"]

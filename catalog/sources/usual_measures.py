@@ -1,47 +1,43 @@
-"""The measures that ``lossary score`` gives without ``-m``, from the kinds of the columns."""
+"""The measures for a file whose reader asked for none, from what its columns look like."""
 
 from typing import Any
 
 from lossary.adapters.columns.classes import format_labels, with_positive
 from lossary.adapters.files.source import Source
-from lossary.catalog.scoring.options import Options
-from lossary.catalog.sources.files import Layout, distinct_until, first_labels
-from lossary.losses.errors import InputError
+from lossary.catalog.kinds.base import kind_named
+from lossary.catalog.kinds.options import Options
+from lossary.catalog.sources.file_layout import Layout, distinct_until, first_labels
+from lossary.losses.errors import InputError, Option
 
 _MOST_CODES = 20
 """Whole numbers are taken for classes if truth and prediction have no more distinct ones."""
 
-_POINT = ["rms", "mae", "r2"], "numbers"
-_PROBABILITY = ["auc", "log_loss", "brier", "accuracy"], "probabilities"
-_SCORE = ["auc", "average_precision"], "raw scores"
-_LABEL = ["accuracy", "balanced_accuracy", "mcc"]
 
-
-def default_measures(
+def usual_measures(
     source: Source, layout: Layout, options: Options, averaged: bool
 ) -> tuple[list[str], str]:
     """The measures, and what they take the prediction to hold. `layout` reads only numbers."""
     target, pred = layout.truth[0], list(layout.predictions[0].values())
-    kind = options.prediction or _kind(source, layout, options, target, pred)
-    if kind == "quantiles":
-        raise InputError("Quantiles need a measure that is told their levels. Name one with -m.")
-    if kind == "interval":
-        return ["coverage"], "intervals"
-    if kind != "label":
-        return {"point": _POINT, "probability": _PROBABILITY, "score": _SCORE}[kind]
+    kind = kind_named(options.prediction or _guess(source, layout, options, target, pred))
+    if not kind.usual:
+        raise InputError(
+            f"No measure is usual for {kind.noun}. Name one with ", Option("measure"), "."
+        )
+    if not kind.takes_threshold:
+        return list(kind.usual), kind.noun
     rates = ["precision", "recall", "f1"]
     as_labels = layout._replace(truth_is_labels=True, predicts_labels=True)
     if options.prediction is None:
         _check_shared(source, as_labels, target, pred[0])
     if averaged:
-        return [*_LABEL, *rates], "class labels"
+        return [*kind.usual, *rates], kind.noun
     seen, _ = first_labels(source, as_labels, [target, *pred], 3)
     if len(seen) > 2:
-        return [*_LABEL, "f1(average=macro)"], "class labels"
-    return _LABEL + rates * (options.positive is not None or _is_pair(seen)), "class labels"
+        return [*kind.usual, "f1(average=macro)"], kind.noun
+    return [*kind.usual, *rates * (options.positive is not None or _is_pair(seen))], kind.noun
 
 
-def _kind(source: Source, layout: Layout, options: Options, target: str, pred: list[str]) -> str:
+def _guess(source: Source, layout: Layout, options: Options, target: str, pred: list[str]) -> str:
     if len(layout.truth) > 1:
         return "point"
     if len(pred) > 1:

@@ -1,0 +1,89 @@
+"""What columns are named for: "p_cat" for the class cat, "sales_pred" for the target sales."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from lossary.adapters.columns.classes import format_labels, labels_named
+from lossary.losses.errors import Y_PRED, Y_TRUE, InputError
+
+_WORD_BREAK = re.compile(r"([\s_.:()\[\]])")
+_PROBABILITY = {"p", "pr", "prob", "proba", "probability", "pred", "score", "class", "is"}
+
+
+def _key(name: Any) -> str:
+    return " ".join(str(name).casefold().split())
+
+
+def _words(name: Any) -> list[str]:
+    return re.findall(r"(?<![^\W_])-\d+|[^\W_]+", _key(name))
+
+
+def spellings(names: Sequence[Any]) -> Iterator[list[Any]]:
+    """The names, then without more and more of what they share: p_cat, P(cat), cat_prob."""
+    yield list(names)
+    words = [_WORD_BREAK.split(str(name)) for name in names]
+    for end in (0, -1):
+        while min(map(len, words)) > 1 and len({each[end] for each in words}) == 1:
+            for each in words:
+                del each[end]
+            yield ["".join(each) for each in words]
+
+
+def match_classes(
+    names: Sequence[Any],
+    labels: Sequence[Any],
+    needed: Sequence[Any],
+    read: Callable[[Any], Any] = lambda name: name,
+) -> list[Any] | None:
+    """The class that each column is named for, if each of `needed` has one.
+
+    A column may be named for a class that is not among `labels`. `read` turns text into a label.
+    """
+    for spelt in spellings(names):
+        found = labels_named([*map(read, spelt)], labels)
+        exact = set(labels) & set(found)
+        loose = {_key(label): label for label in labels if label not in exact}
+        found = [each if each in exact else loose.get(_key(each), each) for each in found]
+        if set(needed) <= set(found) and len(set(found)) == len(found):
+            return found
+    return None
+
+
+def named_for(name: Any, labels: Sequence[Any]) -> Any:
+    """The class that a lone column seems to be named for, as ".pred_no" is; else None."""
+    words, found = _words(name), []
+    for label in labels:
+        own = _words(label)
+        for part, rest in (
+            (words[-len(own) :], words[: -len(own)]),
+            (words[: len(own)], words[len(own) :]),
+        ):
+            # "model_0" and "n_trees" are not named for a class, and "not_spam" not for spam.
+            plain = len(_key(label)) > 1 and not _key(label)[-1].isdigit()
+            fits = _PROBABILITY.issuperset(rest) or (plain and not {"no", "not", "non"} & {*rest})
+            if own and part == own and fits:
+                found.append(label)
+    return max(found, key=lambda label: len(_words(label)), default=None)
+
+
+def match_targets(targets: list[Any], names: list[Any]) -> list[int]:
+    """The column among `names` that predicts each target: by name, or else by position."""
+    for own in spellings(targets):
+        for other in spellings(names):
+            wanted, given = [*map(_key, own)], [*map(_key, other)]
+            if set(own) == set(other) and len(set(own)) == len(own):
+                return [other.index(name) for name in own]
+            if set(wanted) == set(given) and len(set(wanted)) == len(wanted):
+                return [given.index(name) for name in wanted]
+    if set(targets) & set(names):
+        raise InputError(
+            Y_TRUE,
+            f" has the columns {format_labels(targets)}, but ",
+            Y_PRED,
+            f" has {format_labels(names)}. Name them alike.",
+        )
+    meant = [named_for(name, targets) for name in names]
+    if set(meant) == set(targets):
+        return [meant.index(name) for name in targets]
+    return list(range(len(targets)))

@@ -1,0 +1,41 @@
+"""Converting the objects of release 30e8286 whose fields have since changed."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from lossary.catalog.measures.builtin import builtin_measure
+
+
+def _with_fields(fields: dict[str, Any], new: type, **added: Any) -> type:
+    """A stand-in for the class `new` that renames `fields`, or drops those renamed to None."""
+
+    def set_state(self: object, state: Any) -> None:
+        object.__setattr__(self, "__class__", new)
+        for name, value in {**added, **(state[1] if isinstance(state, tuple) else state)}.items():
+            if own := fields.get(name, name):
+                object.__setattr__(self, own, value)
+
+    return type(new.__name__, (new,), {"__slots__": (), "__setstate__": set_state})
+
+
+def _without_last_field(new: type) -> type:
+    return type(new.__name__, (), {"__new__": lambda _, *fields: new(*fields[:-1])})
+
+
+def _restored(origin: tuple[Any, ...], name: str, key: str, given: dict[str, Any]) -> Any:
+    return dataclasses.replace(origin[0](*origin[1:])._with(**given), name=name, _key=key)
+
+
+CHANGED: dict[str, Callable[[type], type]] = {
+    "Evaluation": partial(_with_fields, {"_judge": "_fold_scorer"}),
+    "_Scorer": partial(_with_fields, {"_gauge": "_criterion"}),
+    "EvalMetric": partial(_with_fields, {"_gauge": "_criterion", "_channel": "_response"}),
+    # Stored rows had their class weights applied already.
+    "Rows": partial(_with_fields, {"strata": None}, groups=None),
+    "Reading": _without_last_field,
+}
+"""By an old class's name: from today's class to the one that its pickles are to make."""
+
+FUNCTIONS = {"_restored": _restored, "_imported": lambda module, name: builtin_measure(name)}

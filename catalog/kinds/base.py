@@ -1,0 +1,226 @@
+"""What every kind of prediction says of itself. The defaults are those of predicted numbers."""
+
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array, numbers
+from lossary.adapters.columns.classes import Classes
+from lossary.adapters.columns.labels import Column, Labels
+from lossary.adapters.columns.missing import check_finite
+from lossary.catalog.kinds.names import kind_names, load_kind
+from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.kinds.truths import NUMBER, Truth
+from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Option
+from lossary.losses.facts import Floats
+
+
+class Description(NamedTuple):
+    """What is known of the columns before their values are read."""
+
+    table: bool = False
+    """Whether y_pred has several columns."""
+    fractions: bool = False
+    """Whether y_true may hold fractions. It is looked into only for a measure that takes them."""
+    container: type | None = None
+    """The type of y_pred, where it is in memory."""
+
+
+class Given(NamedTuple):
+    """The converted columns, and what they are to be matched by."""
+
+    y: Any
+    pred: Any
+    inputs: tuple[Any, Any]
+    """y_true and y_pred as they came, which have the names."""
+    parameters: Mapping[str, Mapping[str, Any]]
+    """Those of each measure that reads them, by its key."""
+    groups: Labels | None = None
+    """The column that the kind's `grouping` names, if it was given."""
+
+    @property
+    def key(self) -> str:
+        """A measure to name in an error."""
+        return next(iter(self.parameters))
+
+
+class Matched(NamedTuple):
+    """A truth and its prediction as arrays, with their columns in the same order."""
+
+    y: Array
+    pred: Array
+    classes: Classes | None = None
+    target: Any = None
+    """Its name, where there are several targets."""
+
+
+class Example(NamedTuple):
+    """A few rows that show a kind in the reference."""
+
+    story: str
+    y: list[Any]
+    pred: list[Any]
+    weights: list[float]
+    options: str = ""
+    """Any further arguments of the call, as in ', positive="churn"'."""
+
+
+class Kind:
+    """A kind of prediction: all that depends on what `y_pred` holds."""
+
+    name: str | None
+    """The value of `prediction=`, and the name of its module."""
+    title: str
+    """For a heading or a filter: "Probabilities"."""
+    noun: str
+    """What y_pred holds, in a sentence: "raw scores"."""
+    per_row: str
+    """What a measure reads for each row: "an interval"."""
+    example: Example
+
+    truth: Truth = NUMBER
+    numeric: bool | None = True
+    """Whether it holds numbers or labels, in a file too. None takes whichever it looks like."""
+    by_class: bool = False
+    """Whether it has a column for each class, or one for the positive class."""
+    takes_threshold: bool = False
+    """Whether its measures can be given probabilities or scores, which `threshold=` cuts."""
+    raw: bool = False
+    """Whether it is on a model's own scale, so that no measure's domain limits it."""
+    grouping: str | None = None
+    """The argument, such as "query", that names the units within which it is scored."""
+    methods: tuple[str, ...] = ("predict",)
+    """The methods of a model that give it, best first."""
+    serves: ClassVar[Mapping[str | None, str]] = {}
+    """Where y_pred is said to be of this kind: the other kinds whose measures can read it, and
+    as which kind they do."""
+    usual: tuple[str, ...] = ()
+    """The measures that the shell gives where none is asked for."""
+    widths: tuple[int, ...] = (1,)
+    """Numbers of columns to make samples with; the first that a measure accepts is used."""
+
+    @property
+    def has_any_width(self) -> bool:
+        """Whether the number of its columns is the model's to choose."""
+        return self.truth.numeric is True and len(self.widths) > 1
+
+    def __repr__(self) -> str:
+        return f"<kind {self.name}>"
+
+    # What a measure is given
+
+    @property
+    def wanted(self) -> str:
+        """All that a measure of this kind can read, for an error."""
+        return self.noun
+
+    def implied(
+        self,
+        beside: Collection["Kind"],
+        columns: Description,
+        options: Options,
+        parameters: Mapping[str, Any],
+    ) -> "Kind":
+        """What a measure of this kind reads, where nobody has said. `beside` are the call's."""
+        return self
+
+    def read_by(self, own: "Kind", takes_scores: bool) -> "Kind | None":
+        """What a measure of the kind `own` reads, if it can, where y_pred is of this kind."""
+        if own is self or own.name is None:
+            return own
+        return kind_named(self.serves[own.name]) if own.name in self.serves else None
+
+    def check_link(self) -> None:
+        """Refuse `link=`, where y_pred is said to be of this kind."""
+
+    def check_threshold(self, threshold: float) -> None:
+        """Refuse this `threshold=`, where y_pred is said to be of this kind."""
+        if not (0 <= threshold <= 1 or threshold == math.inf):
+            raise InputError(
+                f"A threshold on probabilities must be in [0, 1], not {threshold!r}. "
+                "For raw scores, pass ",
+                Option("prediction", "score"),
+                ".",
+            )
+
+    # From the caller's columns to rows
+
+    def convert(self, column: Any, options: Options) -> Column:
+        """The caller's y_pred with one entry for each row. Some may be missing."""
+        return numbers(column, Y_PRED)
+
+    def match(self, given: Given, options: Options) -> list[Matched]:
+        """Check the shapes, and pair the columns by their names. There is one for each target."""
+        raise NotImplementedError
+
+    def check(self, rows: Rows, where: Callable[[int], str]) -> None:
+        """Refuse values that no measure can score. `where` names a row."""
+        check_finite(rows.y, Y_TRUE, where)
+        check_finite(rows.pred, Y_PRED, where)
+
+    def arguments(self, rows: Rows) -> tuple[Any, ...]:
+        """What a user's function of this kind is called with: copies, which it may change."""
+        return rows.y.copy(), rows.pred.copy()
+
+    def sentence(self, columns: Mapping[Any, str]) -> str | None:
+        """How a file's columns were read, if their names do not say. Keys are what they are for."""
+        return None
+
+    # Samples, for the laws and for trying a call before a model is fitted
+
+    def columns(self, values: Floats, width: int) -> Floats:
+        """The prediction that is certain of these numbers."""
+        return values
+
+    def placeholder(self, rows: int, targets: tuple[int, ...]) -> Array:
+        """A valid prediction for a numeric truth of that shape."""
+        return self.columns(np.full((rows, *targets), 0.5), self.widths[0])
+
+    def samples(
+        self, rng: np.random.Generator, rows: int, width: int, allowed: Callable[[Floats], Floats]
+    ) -> Iterator[tuple[Array, Array]]:
+        """Ordinary truths and predictions. `allowed` moves numbers into a measure's domain."""
+        for style in ("plain", "plain", "tied", "signed", "zeros"):
+            y = rng.lognormal(0.5, 0.7, rows)
+            noise = rng.lognormal(0, 0.5, self.columns(y, width).shape)
+            pred = self.columns(y, width) * (np.sort(noise, axis=1) if noise.ndim == 2 else noise)
+            if style == "signed":
+                yield y - 2, pred - 2
+            elif style == "zeros":
+                yield np.floor(y), pred
+            else:
+                y, pred = (np.ceil(y), np.ceil(pred)) if style == "tied" else (y, pred)
+                yield allowed(y), allowed(pred)
+
+
+class Spread(Kind):
+    """Several numbers in each row, which together predict one."""
+
+    layout: str
+    """The columns that it needs, for an error: "one per quantile"."""
+
+    def match(self, given: Given, options: Options) -> list[Matched]:
+        y, pred = given.y, given.pred.reshape(len(given.pred), -1)
+        if y.ndim != 1 or (not self.has_any_width and pred.shape[1:] != self.widths):
+            raise InputError(
+                f"{given.key} needs one column in ",
+                Y_TRUE,
+                ", and in ",
+                Y_PRED,
+                f" {self.layout}; their shapes are {y.shape} and {pred.shape}.",
+            )
+        return [Matched(y, pred)]
+
+    def columns(self, values: Floats, width: int) -> Floats:
+        return np.repeat(values[:, None], width, axis=1)
+
+
+def kind_named(name: str | None) -> Kind:
+    return load_kind(name)  # type: ignore[no-any-return]
+
+
+def all_kinds() -> list[Kind]:
+    return [kind_named(name) for name in kind_names()]

@@ -1,0 +1,88 @@
+"""A predicted class for each row."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.classes import UNSEEN, find_classes
+from lossary.adapters.columns.labels import Column
+from lossary.adapters.columns.missing import refuse_missing
+from lossary.catalog.kinds.base import Description, Example, Given, Kind, Matched, kind_named
+from lossary.catalog.kinds.of_classes import OfClasses
+from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.kinds.truths import class_labels
+from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Message, Option
+from lossary.losses.facts import Floats
+
+NOT_DECIDED = Message(
+    "For probabilities, pass ",
+    Option("threshold", 0.5),
+    "; for raw scores, ",
+    Option("prediction", "score", "'score'"),
+    " too.",
+)
+
+
+class Label(OfClasses):
+    name, title, noun, per_row = "label", "Labels", "class labels", "a label"
+    numeric, takes_threshold = False, True
+    serves: ClassVar = {"point": "point"}
+    usual = ("accuracy", "balanced_accuracy", "mcc")
+    example = Example(
+        "Who left, and who was predicted to, weighted by account size",
+        ["churn", "churn", "stay", "stay", "stay"],
+        ["churn", "stay", "churn", "stay", "stay"],
+        [3, 1, 2, 4, 5],
+        ', positive="churn"',
+    )
+
+    def implied(
+        self,
+        beside: Collection[Kind],
+        columns: Description,
+        options: Options,
+        parameters: Mapping[str, Any],
+    ) -> Kind:
+        cut = options.threshold is not None or columns.table
+        return kind_named("probability") if cut or any(each.by_class for each in beside) else self
+
+    def check_threshold(self, threshold: float) -> None:
+        raise InputError(Option("threshold"), " does not apply to label predictions.")
+
+    def convert(self, column: Any, options: Options) -> Column:
+        return class_labels(column, Y_PRED, NOT_DECIDED, options)
+
+    def match(self, given: Given, options: Options) -> list[Matched]:
+        refuse_missing(given.y, Y_TRUE, options.where)
+        refuse_missing(given.pred, Y_PRED, options.where)
+        seen = given.pred.seen()
+        classes = find_classes(given.y, seen, classes=options.classes, positive=options.positive)
+        if options.classes is None:
+            options.check_coding(given.y.values, seen)
+        labels = classes.labels
+        return [Matched(given.y.codes_in(labels), given.pred.codes_in(labels), classes)]
+
+    def check(self, rows: Rows, where: Callable[[int], str]) -> None:
+        return
+
+    def labels(self, rows: Rows) -> Array:
+        return rows.pred
+
+    def arguments(self, rows: Rows) -> tuple[Any, ...]:
+        classes, predicted = rows.classes, rows.labels()
+        seen = classes.known[0]
+        if UNSEEN in classes.labels and (predicted == classes.labels.index(UNSEEN)).any():
+            raise InputError(
+                f"Only the class {seen!r} occurs. Name the other one with ", Option("classes"), "."
+            )
+        labels = np.array([seen if label is UNSEEN else label for label in classes.labels])
+        return labels.take(rows.y), labels.take(predicted)
+
+    def from_probabilities(self, table: Floats) -> Array:
+        return table.argmax(axis=1)  # type: ignore[no-any-return]
+
+
+KIND = Label()

@@ -1,0 +1,33 @@
+"""The probability of each class, or of the positive one of two."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.probabilities import check_probabilities, linked
+from lossary.catalog.kinds.of_classes import ByClass
+from lossary.catalog.kinds.rows import Rows
+from lossary.losses.facts import Floats
+
+
+class Probability(ByClass):
+    name, title, noun, per_row = "probability", "Probabilities", "probabilities", "probabilities"
+    singular, even = "probability", 0.5
+    methods = ("predict_proba",)
+    serves: ClassVar = {"point": "point", "label": "probability", "score": "probability"}
+    usual = ("auc", "log_loss", "brier", "accuracy")
+
+    def check(self, rows: Rows, where: Callable[[int], str]) -> None:
+        check_probabilities(rows.pred, where)
+
+    def complement(self, column: Floats) -> Floats:
+        return 1 - column
+
+    def margin_scores(self, rows: Rows) -> Floats:
+        return linked(rows.scores_of(rows.classes.pivot), rows.reading.link)
+
+    def from_probabilities(self, table: Floats) -> Array:
+        return table[:, 1] if table.shape[1] == 2 else table
+
+
+KIND = Probability()
