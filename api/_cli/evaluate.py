@@ -217,7 +217,7 @@ def _features(
     for role, name in [*roles.items(), *(("ignored", name) for name in ignored)]:
         for field in source.fields_of(name) if name is not None else ():
             taken.setdefault(field, role)
-    for name in (field for name in chosen for field in source.fields_of(name)):
+    for name in (field for each in chosen for field in source.fields_of(each)):
         if name in taken:
             raise InputError(f"The column {name!r} cannot be both a feature and {taken[name]}.")
     rest = [name for name in source.columns if name not in taken] if ignored or listed else None

@@ -214,7 +214,7 @@ def weighted_mae(model, X, y, sample_weight=None):
     return -metrics.mean_absolute_error(y, model.predict(X), sample_weight=sample_weight)
 
 
-@pytest.mark.parametrize("scoring", [None, "r2", ["r2"], lo.scorer("mae"), weighted_mae], ids=repr)
+@pytest.mark.parametrize("scoring", [None, "r2", ["r2"], lo.scorer("mae"), weighted_mae])
 @pytest.mark.parametrize("wrap", [piped, TransformedTargetRegressor])
 def test_a_search_scores_a_wrapped_model_with_the_weights(wrap, scoring):
     options = {"cv": 2, "scoring": scoring, "refit": "r2"}
