@@ -31,23 +31,23 @@ def shortest(value: object) -> str:
     return repr(value)
 
 
-def as_floats(values: object, name: str) -> Floats:
-    """`values` as float64, with NaN where one is missing or masked."""
+def as_reals(values: object, name: str) -> NDArray[Any]:
+    """`values` as numbers, with NaN where one is missing or masked. An array is not copied."""
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"its type is {array.dtype}")
         if array.dtype == object and any(isinstance(each, str | bytes) for each in array.flat):
             raise TypeError("it holds text")
-        floats = np.asarray(values if array.dtype == object else array, dtype=np.float64)
+        reals = np.asarray(values, dtype=np.float64) if array.dtype == object else array
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(
             f"{name} must hold real numbers ({error}). "
             "For class labels use lossary.score, or convert them with lossary.adapters.to_signs."
         ) from None
     if isinstance(values, np.ndarray) and hasattr(values, "mask"):
-        return np.where(values.mask, math.nan, floats)
-    return floats
+        return np.where(values.mask, np.float64(math.nan), reals)
+    return reals
 
 
 def check_indexes(y: object, yhat: object) -> None:
@@ -67,28 +67,36 @@ def check_indexes(y: object, yhat: object) -> None:
         )
 
 
+def paired_shape(first: tuple[int, ...], second: tuple[int, ...]) -> tuple[int, ...] | None:
+    """The shape of two arrays' rows. A scalar is repeated, and (n, 1) beside (n,) is a column."""
+    if first == second or not first or not second:
+        return first or second
+    shorter, longer = sorted((first, second), key=len)
+    return shorter if len(shorter) == 1 and longer == (*shorter, 1) else None
+
+
 def paired(y: NDArray[Any], yhat: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Both arrays in one shape. A scalar is repeated, and (n, 1) beside (n,) is a column."""
-    if y.shape == yhat.shape:
-        return y, yhat
-    if y.ndim == 0 or yhat.ndim == 0:
-        shape = y.shape or yhat.shape
-        return np.broadcast_to(y, shape), np.broadcast_to(yhat, shape)
-    if y.size == yhat.size and {y.shape, yhat.shape} == {(y.size,), (y.size, 1)}:
-        return y.ravel(), yhat.ravel()
-    raise InputError(
-        f"y_true has shape {y.shape} and y_pred has shape {yhat.shape}. "
-        "Pass arrays of one shape, or a single number for one of them."
-    )
-
-
-def refuse(bad: NDArray[np.bool_], values: Floats, rule: str, hint: str = "") -> None:
-    """Raise if any value is `bad`, with their count and the first of them."""
-    if bad.any():
-        first = int(bad.argmax())
+    """Both arrays in their `paired_shape`."""
+    shape = paired_shape(y.shape, yhat.shape)
+    if shape is None:
         raise InputError(
-            f"{rule}, but {int(bad.sum())} of {bad.size} values are not: the first is "
-            f"{shortest(values.flat[first])} at position {first}. {hint}".rstrip()
+            f"y_true has shape {y.shape} and y_pred has shape {yhat.shape}. "
+            "Pass arrays of one shape, or a single number for one of them."
+        )
+    y, yhat = (
+        each.reshape(shape) if each.ndim else np.broadcast_to(each, shape) for each in (y, yhat)
+    )
+    return y, yhat
+
+
+def refuse(bad: Any, values: Any, rule: str, hint: str = "") -> None:
+    """Raise if any value is `bad`, with their count and the first. Any array library will do."""
+    if bad.any():
+        bad, values = bad.reshape(-1), values.reshape(-1)
+        first = int((bad * 1).argmax())
+        raise InputError(
+            f"{rule}, but {int(bad.sum())} of {len(bad)} values are not: the first is "
+            f"{shortest(float(values[first]))} at position {first}. {hint}".rstrip()
         )
 
 

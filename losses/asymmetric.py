@@ -9,9 +9,7 @@ from lossary.losses.arguments import parameter
 from lossary.losses.base import DistanceLoss
 from lossary.losses.errors import InputError
 from lossary.losses.facts import UNIT, About, Floats
-from lossary.losses.stable import (
-    exp_excess,
-)
+from lossary.losses.stable import exp_excess
 from lossary.losses.traits import Traits, traits_of
 
 _LEVELS = (0.05, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.95)
@@ -64,9 +62,7 @@ class QuantileLoss(DistanceLoss):
         )
 
     def at(self, r: Floats) -> Floats:
-        out = r * -self.tau
-        np.maximum(out, r * (1 - self.tau), out=out)
-        return out
+        return np.maximum((1 - self.tau) * r, -self.tau * r)
 
     def deriv_at(self, r: Floats) -> Floats:
         return (r > 0) - np.float64(self.tau)
@@ -124,10 +120,7 @@ class ExpectileLoss(DistanceLoss):
         return np.abs((r > 0) - np.float64(self.tau))
 
     def at(self, r: Floats) -> Floats:
-        out = self._weight(r)
-        out *= r
-        out *= r
-        return out
+        return self._weight(r) * r * r
 
     def deriv_at(self, r: Floats) -> Floats:
         return 2 * self._weight(r) * r

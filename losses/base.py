@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lossary.losses.arguments import as_floats, check_indexes, paired, refuse, shortest
+from lossary.losses.arguments import as_reals, check_indexes, paired, refuse, shortest
 from lossary.losses.errors import InputError
-from lossary.losses.facts import About, Domain, Floats
+from lossary.losses.facts import PROBABILITY, About, Domain, Floats
 from lossary.losses.stable import sigmoid
 from lossary.losses.stored import defined_in, public
+from lossary.losses.threads import map_blocks
 from lossary.losses.traits import Traits
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ _INVERSE_LINKS: dict[str, Callable[[Floats], Floats]] = {
     "half_logit": lambda raw: sigmoid(2 * raw),
     "linear": lambda raw: np.clip((raw + 1) / 2, 0, 1),
 }
+_BLOCK = 1 << 16  # Rows whose temporaries all stay in the cache.
 _FORMULA = {"at", "row_value"}
 # What a class says that follows from its formula, and so is void once a subclass replaces that.
 _FOLLOWS_FORMULA = {"traits", "deriv_at", "deriv2_at", "row_deriv", "row_deriv2"}
@@ -175,7 +177,7 @@ class Loss:
                 f"{self} has no link, so its raw predictions are not probabilities. Use their "
                 "sign, calibrate them, or train on a loss with a link, such as LogitMarginLoss."
             )
-        values = as_floats(raw, "raw")
+        values = as_reals(raw, "raw").astype(np.float64, copy=False)
         with np.errstate(all="ignore"):
             return _INVERSE_LINKS[self.link](np.atleast_1d(values)).reshape(values.shape)[()]
 
@@ -184,29 +186,53 @@ class Loss:
     ) -> Floats | float:
         check_indexes(y_true, y_pred)
         y, yhat = self._arrays(y_true, y_pred)
-        self._check(y, yhat)
-        with np.errstate(all="ignore"):
-            result = np.asarray(kernel(y.reshape(-1), yhat.reshape(-1)), dtype=np.float64)
-        if result.shape != (y.size,):
-            raise InputError(
-                f"{self.name} gave shape {result.shape} for {y.size} rows. "
-                "A kernel must return one number for each row."
-            )
-        # Adding zero turns -0.0 into 0.0.
-        result = np.where(np.isnan(y) | np.isnan(yhat), np.nan, result.reshape(y.shape)) + 0.0
-        return result if y.ndim else float(result)
+        shape, y, yhat = y.shape, y.reshape(-1), yhat.reshape(-1)
+        result = np.empty(len(y))
+        keeps_nan = self._is_built_in and kernel == self.row_value
+
+        def fill(rows: slice) -> None:
+            truth, prediction = (each[rows].astype(np.float64, copy=False) for each in (y, yhat))
+            self._check(truth, prediction)
+            with np.errstate(all="ignore"):
+                values = np.asarray(kernel(truth, prediction), dtype=np.float64)
+                if values.shape != truth.shape:
+                    raise InputError(
+                        f"{self.name} gave shape {values.shape} for {len(truth)} rows. "
+                        "A kernel must return one number for each row."
+                    )
+                np.add(values, 0.0, out=result[rows])  # Adding zero turns -0.0 into 0.0.
+                for column in () if keeps_nan else (truth, prediction):
+                    if np.isnan(column.min(initial=0)):
+                        result[rows][np.isnan(column)] = np.nan
+
+        if not self._is_built_in:
+            fill(slice(None))
+        else:
+            try:
+                map_blocks(fill, len(y), _BLOCK)
+            except InputError:
+                fill(slice(None))  # The message then counts and numbers the rows of the whole.
+        return result.reshape(shape) if shape else float(result[0])
+
+    @property
+    def _is_built_in(self) -> bool:
+        """Whether its kernels are ours, and so known to work on any rows, from any thread."""
+        return type(self).__module__ == "lossary"
 
     def _arrays(self, y_true: ArrayLike, y_pred: ArrayLike) -> tuple[Floats, Floats]:
-        return paired(as_floats(y_true, "y_true"), as_floats(y_pred, "y_pred"))
+        return paired(as_reals(y_true, "y_true"), as_reals(y_pred, "y_pred"))
 
     def _check(self, y: Floats, yhat: Floats) -> None:
-        if self.reads == "score":
+        if self.reads == "score" and (wrong := np.abs(y) != 1).any():
             hint = "Convert labels, 0 and 1 too, with lossary.adapters.to_signs."
-            bad = (np.abs(y) != 1) & ~np.isnan(y)
-            refuse(bad, y, f"{self.name} needs y_true to be -1 or +1", hint)
+            refuse(wrong & ~np.isnan(y), y, f"{self.name} needs y_true to be -1 or +1", hint)
         if self.reads == "probability":
-            hint = "Pass probabilities, not percentages or raw scores."
-            refuse((yhat < 0) | (yhat > 1), yhat, f"{self.name} needs y_pred in [0, 1]", hint)
+            refuse(
+                PROBABILITY.excludes(yhat),
+                yhat,
+                f"{self.name} needs y_pred {PROBABILITY}",
+                PROBABILITY.hint,
+            )
         if self.truth is not None:
             rule = f"{self.name} needs y_true {self.truth}"
             refuse(self.truth.excludes(y), y, rule, self.truth.hint)

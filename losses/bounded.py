@@ -9,9 +9,7 @@ from lossary.losses.arguments import label_codes
 from lossary.losses.base import Loss, MarginLoss
 from lossary.losses.facts import About, Floats
 from lossary.losses.sources import BARTLETT, LOSSFUNCTIONS
-from lossary.losses.stable import (
-    sigmoid_slope,
-)
+from lossary.losses.stable import indicator, sigmoid_slope
 from lossary.losses.traits import traits_of
 
 
@@ -46,10 +44,7 @@ class ZeroOneLoss(MarginLoss):
     traits = traits_of(bounded=True, clipable=True, calibrated=False, kinks=(0.0,))
 
     def at(self, a: Floats) -> Floats:
-        out = np.clip(a, -1, 0)  # Unlike a comparison, this keeps NaN.
-        np.floor(out, out=out)
-        np.abs(out, out=out)
-        return out
+        return np.abs(np.floor(np.clip(a, -1, 0)))  # Unlike a comparison, this keeps NaN.
 
     def deriv_at(self, a: Floats) -> Floats:
         return np.zeros_like(a)
@@ -89,19 +84,14 @@ class SigmoidLoss(MarginLoss):
     traits = traits_of(differentiable=True, lipschitz=True, bounded=True, calibrated=True, kinks=())
 
     def at(self, a: Floats) -> Floats:
-        out = a * 2
-        np.exp(out, out=out)
-        out += 1
-        np.divide(2, out, out=out)
-        return out
+        odds: Floats = np.exp(2 * a)
+        return 2 / (odds + 1)
 
     def deriv_at(self, a: Floats) -> Floats:
         return -4 * sigmoid_slope(2 * a)
 
     def deriv2_at(self, a: Floats) -> Floats:
-        out = np.tanh(a)
-        out *= 8 * sigmoid_slope(2 * a)
-        return out
+        return np.multiply(np.tanh(a), 8 * sigmoid_slope(2 * a))
 
 
 class RampLoss(MarginLoss):
@@ -137,12 +127,10 @@ class RampLoss(MarginLoss):
     )
 
     def at(self, a: Floats) -> Floats:
-        out = np.clip(a, 0, 1)
-        np.subtract(1, out, out=out)
-        return out
+        return np.clip(1 - a, 0, 1)
 
     def deriv_at(self, a: Floats) -> Floats:
-        return np.where((a >= 0) & (a < 1), -1.0, 0.0)
+        return -indicator((a >= 0) & (a < 1))
 
     def deriv2_at(self, a: Floats) -> Floats:
         return np.zeros_like(a)

@@ -66,3 +66,4 @@ class Domain:
 POSITIVE = Domain(0, open_low=True)
 NON_NEGATIVE = Domain(0)
 UNIT = Domain(0, 1)
+PROBABILITY = Domain(0, 1, hint="Pass probabilities, not percentages or raw scores.")

@@ -9,14 +9,8 @@ from lossary.losses.arguments import parameter
 from lossary.losses.base import Link, MarginLoss
 from lossary.losses.facts import POSITIVE, About, Floats
 from lossary.losses.sources import BARTLETT, LOSSFUNCTIONS
+from lossary.losses.stable import at_least, at_most, indicator
 from lossary.losses.traits import Traits, traits_of
-
-
-def _shortfall(a: Floats) -> Floats:
-    """max(0, 1 − a)."""
-    out = np.clip(a, -math.inf, 1)
-    np.subtract(1, out, out=out)
-    return out
 
 
 class PerceptronLoss(MarginLoss):
@@ -49,12 +43,10 @@ class PerceptronLoss(MarginLoss):
     traits = traits_of(convex=True, lipschitz=True, clipable=True, calibrated=False, kinks=(0.0,))
 
     def at(self, a: Floats) -> Floats:
-        out = np.clip(a, -math.inf, 0)
-        np.abs(out, out=out)
-        return out
+        return np.abs(at_most(a, 0))
 
     def deriv_at(self, a: Floats) -> Floats:
-        return np.where(a < 0, -1.0, 0.0)
+        return -indicator(a < 0)
 
     def deriv2_at(self, a: Floats) -> Floats:
         return np.zeros_like(a)
@@ -91,10 +83,10 @@ class L1HingeLoss(MarginLoss):
     traits = traits_of(convex=True, lipschitz=True, clipable=True, calibrated=True, kinks=(1.0,))
 
     def at(self, a: Floats) -> Floats:
-        return _shortfall(a)
+        return at_least(1 - a, 0)
 
     def deriv_at(self, a: Floats) -> Floats:
-        return np.where(a < 1, -1.0, 0.0)
+        return -indicator(a < 1)
 
     def deriv2_at(self, a: Floats) -> Floats:
         return np.zeros_like(a)
@@ -132,15 +124,13 @@ class L2HingeLoss(MarginLoss):
     )
 
     def at(self, a: Floats) -> Floats:
-        out = _shortfall(a)
-        out *= out
-        return out
+        return at_least(1 - a, 0) ** 2
 
     def deriv_at(self, a: Floats) -> Floats:
-        return -2 * _shortfall(a)
+        return -2 * at_least(1 - a, 0)
 
     def deriv2_at(self, a: Floats) -> Floats:
-        return np.where(a < 1, 2.0, 0.0)
+        return 2 * indicator(a < 1)
 
 
 class SmoothedL1HingeLoss(MarginLoss):
@@ -192,18 +182,15 @@ class SmoothedL1HingeLoss(MarginLoss):
         )
 
     def at(self, a: Floats) -> Floats:
-        out = _shortfall(a)
-        curved = np.clip(out, 0, self.gamma)
-        out -= curved * 0.5
-        curved /= self.gamma
-        out *= curved
-        return out
+        hinge = at_least(1 - a, 0)
+        curved = at_most(hinge, self.gamma)
+        return curved / self.gamma * (hinge - 0.5 * curved)
 
     def deriv_at(self, a: Floats) -> Floats:
         return np.clip((a - 1) / self.gamma, -1, 0)
 
     def deriv2_at(self, a: Floats) -> Floats:
-        return np.where((a >= 1 - self.gamma) & (a <= 1), 1 / self.gamma, 0.0)
+        return indicator((a >= 1 - self.gamma) & (a <= 1)) / self.gamma
 
 
 class ModifiedHuberLoss(MarginLoss):
@@ -246,18 +233,15 @@ class ModifiedHuberLoss(MarginLoss):
     )
 
     def at(self, a: Floats) -> Floats:
-        out = _shortfall(a)
-        curved = np.clip(out, 0, 2)
-        out *= 2
-        out -= curved
-        out *= curved
-        return out
+        hinge = at_least(1 - a, 0)
+        curved = at_most(hinge, 2)
+        return (2 * hinge - curved) * curved
 
     def deriv_at(self, a: Floats) -> Floats:
         return 2 * np.clip(a - 1, -2, 0)
 
     def deriv2_at(self, a: Floats) -> Floats:
-        return np.where(np.abs(a) <= 1, 2.0, 0.0)
+        return 2 * indicator(np.abs(a) <= 1)
 
 
 class L2MarginLoss(MarginLoss):
@@ -294,9 +278,7 @@ class L2MarginLoss(MarginLoss):
     )
 
     def at(self, a: Floats) -> Floats:
-        out = 1 - a
-        out *= out
-        return out
+        return (1 - a) ** 2
 
     def deriv_at(self, a: Floats) -> Floats:
         return 2 * (a - 1)
@@ -349,18 +331,14 @@ class DWDMarginLoss(MarginLoss):
 
     def _decay(self, a: Floats) -> Floats:
         """1 up to the knee, and falling as 1/a beyond."""
-        return self._knee / np.clip(a, self._knee, math.inf)
+        return self._knee / at_least(a, self._knee)
 
     def at(self, a: Floats) -> Floats:
-        out = self._decay(a)
-        out **= self.q
-        out /= self.q + 1
-        out += np.clip(self._knee - a, 0, math.inf)
-        return out
+        return self._decay(a) ** self.q / (self.q + 1) + at_least(self._knee - a, 0)
 
     def deriv_at(self, a: Floats) -> Floats:
         return -(self._decay(a) ** (self.q + 1))
 
     def deriv2_at(self, a: Floats) -> Floats:
         curvature = (self.q + 1) / self._knee * self._decay(a) ** (self.q + 2)
-        return np.where(a > self._knee, curvature, 0.0)
+        return curvature * indicator(a > self._knee)

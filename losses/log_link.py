@@ -9,6 +9,7 @@ from lossary.losses.arguments import parameter
 from lossary.losses.base import Loss
 from lossary.losses.facts import About, Domain, Floats
 from lossary.losses.sources import SKLEARN_DEVIANCE
+from lossary.losses.stable import at_least, at_most, largest
 from lossary.losses.traits import Traits, traits_of
 
 _COUNTS = Domain(0, hint="For targets of either sign use a distance loss, such as L2DistLoss.")
@@ -17,10 +18,8 @@ _AMOUNTS = Domain(0, open_low=True, hint="For targets with exact zeros use Tweed
 
 def _times_exp(y: Floats, x: Floats) -> Floats:
     """y·e^x. It is 0 where y is, and finite wherever the product is though e^x is not."""
-    root = np.exp(np.clip(x * 0.5, -math.inf, 709))
-    out = y * root
-    out *= root
-    return out
+    root = np.exp(at_most(x * 0.5, math.floor(math.log(largest(x)))))
+    return y * root * root
 
 
 def _traits(power: float) -> Traits:
@@ -58,11 +57,9 @@ class PoissonLoss(Loss):
     traits = _traits(1)
 
     def row_value(self, y: Floats, yhat: Floats) -> Floats:
-        linear = y * np.clip(yhat, -math.inf, 1000)  # Beyond it e^ŷ is infinite and prevails.
+        linear = y * at_most(yhat, 1000)  # Beyond it e^ŷ is infinite and prevails.
         linear[np.isnan(linear) & (y == 0)] = 0  # A mean of 0 is right for a count of 0.
-        out = np.exp(yhat)
-        out -= linear
-        return out
+        return np.exp(yhat) - linear
 
     def row_deriv(self, y: Floats, yhat: Floats) -> Floats:
         return np.exp(yhat) - y
@@ -102,9 +99,8 @@ class GammaLoss(Loss):
     traits = _traits(2)
 
     def row_value(self, y: Floats, yhat: Floats) -> Floats:
-        out = _times_exp(y, -yhat)
-        out += np.clip(yhat, -1500, math.inf)  # Below it the first term is infinite and prevails.
-        return out
+        # Below −1500 the first term is infinite and prevails.
+        return _times_exp(y, -yhat) + at_least(yhat, -1500)
 
     def row_deriv(self, y: Floats, yhat: Floats) -> Floats:
         return 1 - _times_exp(y, -yhat)
@@ -160,12 +156,10 @@ class TweedieLoss(Loss):
     def _derivative(self, y: Floats, yhat: Floats, order: int) -> Floats:
         """Each derivative multiplies both exponentials by their rates once more."""
         rate, truth_rate = 2 - self.power, 1 - self.power
-        truth_term = _times_exp(y, truth_rate * yhat)
-        truth_term *= -(truth_rate ** (order - 1))
-        out = np.exp(rate * yhat)
-        out *= rate ** (order - 1)
-        out += truth_term
-        np.copyto(out, truth_term, where=np.isinf(truth_term))  # It is the faster to overflow.
+        truth_term = _times_exp(y, truth_rate * yhat) * -(truth_rate ** (order - 1))
+        out: Floats = np.exp(rate * yhat) * rate ** (order - 1) + truth_term
+        overflowed = np.isinf(truth_term)  # It is the faster to overflow.
+        out[overflowed] = truth_term[overflowed]
         return out
 
     def row_value(self, y: Floats, yhat: Floats) -> Floats:

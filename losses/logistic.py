@@ -9,11 +9,7 @@ from lossary.losses.arguments import parameter
 from lossary.losses.base import Link, Loss, MarginLoss
 from lossary.losses.facts import NON_NEGATIVE, About, Domain, Floats
 from lossary.losses.sources import FRIEDMAN
-from lossary.losses.stable import (
-    logistic_loss,
-    sigmoid,
-    sigmoid_slope,
-)
+from lossary.losses.stable import at_least, logistic_loss, sigmoid, sigmoid_slope
 from lossary.losses.traits import Traits, traits_of
 
 _LOGISTIC = traits_of(
@@ -92,9 +88,7 @@ class ExpLoss(MarginLoss):
     traits = traits_of(strictly_convex=True, differentiable=True, calibrated=True, kinks=())
 
     def at(self, a: Floats) -> Floats:
-        out = -a
-        np.exp(out, out=out)
-        return out
+        return np.exp(-a)
 
     def deriv_at(self, a: Floats) -> Floats:
         return -self.at(a)
@@ -151,10 +145,7 @@ class FocalLoss(MarginLoss):
         return focused if self.gamma else _LOGISTIC
 
     def at(self, a: Floats) -> Floats:
-        out = sigmoid(-a)
-        out **= self.gamma
-        out *= logistic_loss(a)
-        return out
+        return sigmoid(-a) ** self.gamma * logistic_loss(a)
 
     def deriv_at(self, a: Floats) -> Floats:
         right, wrong, log_loss = self._parts(a)
@@ -167,18 +158,15 @@ class FocalLoss(MarginLoss):
 
     @staticmethod
     def _parts(a: Floats) -> tuple[Floats, Floats, Floats]:
-        held = np.maximum(a, -1000)  # Below it the first is 0, and 0·inf would be NaN.
+        held = at_least(a, -1000)  # Below it the first is 0, and 0·inf would be NaN.
         return sigmoid(held), sigmoid(-held), logistic_loss(held)
 
 
 def _expected(y: Floats, positive: Floats, negative: Floats) -> Floats:
     """y·positive + (1 − y)·negative, where a class of probability 0 adds nothing."""
-    out = y * positive
-    out += (1 - y) * negative
-    lost = np.flatnonzero(np.isnan(out))
-    truth = y.take(lost)
-    sides = [positive.take(lost), negative.take(lost)]
-    out.put(lost, np.select([truth == 1, truth == 0], sides, math.nan))
+    out = y * positive + (1 - y) * negative
+    lost = np.nonzero(np.isnan(out))
+    out[lost] = np.select([y[lost] == 1, y[lost] == 0], [positive[lost], negative[lost]], math.nan)
     return out
 
 

@@ -9,6 +9,7 @@ from lossary.losses.arguments import parameter
 from lossary.losses.base import DistanceLoss
 from lossary.losses.facts import NON_NEGATIVE, POSITIVE, About, Floats
 from lossary.losses.sources import LOSSFUNCTIONS
+from lossary.losses.stable import at_least, indicator
 from lossary.losses.traits import Traits, traits_of
 
 
@@ -27,9 +28,7 @@ def _power_traits(p: float) -> Traits:
 
 def _beyond(r: Floats, epsilon: float) -> Floats:
     """The part of the residual outside ±ε, with its sign."""
-    out = np.clip(r, -epsilon, epsilon)
-    np.subtract(r, out, out=out)
-    return out
+    return r - np.clip(r, -epsilon, epsilon)
 
 
 class L1DistLoss(DistanceLoss):
@@ -146,9 +145,7 @@ class LPDistLoss(DistanceLoss):
         return _power_traits(self.p)
 
     def at(self, r: Floats) -> Floats:
-        out = np.abs(r)
-        out **= self.p
-        return out
+        return np.abs(r) ** self.p
 
     def deriv_at(self, r: Floats) -> Floats:
         return np.where(r == 0, 0.0, self.p * np.sign(r) * np.abs(r) ** (self.p - 1))
@@ -197,9 +194,7 @@ class L1EpsilonInsLoss(DistanceLoss):
         return traits_of(convex=True, lipschitz=True, symmetric=True, clipable=True, kinks=kinks)
 
     def at(self, r: Floats) -> Floats:
-        out = _beyond(r, self.epsilon)
-        np.abs(out, out=out)
-        return out
+        return at_least(np.abs(r) - self.epsilon, 0)
 
     def deriv_at(self, r: Floats) -> Floats:
         return np.sign(_beyond(r, self.epsilon))
@@ -250,15 +245,13 @@ class L2EpsilonInsLoss(DistanceLoss):
         )
 
     def at(self, r: Floats) -> Floats:
-        out = _beyond(r, self.epsilon)
-        out *= out
-        return out
+        return _beyond(r, self.epsilon) ** 2
 
     def deriv_at(self, r: Floats) -> Floats:
         return 2 * _beyond(r, self.epsilon)
 
     def deriv2_at(self, r: Floats) -> Floats:
-        return np.where((np.abs(r) > self.epsilon) | (self.epsilon == 0), 2.0, 0.0)
+        return 2 * indicator((np.abs(r) > self.epsilon) | (self.epsilon == 0))
 
 
 class PeriodicLoss(DistanceLoss):
@@ -294,10 +287,9 @@ class PeriodicLoss(DistanceLoss):
 
     def _angle(self, r: Floats) -> Floats:
         """The residual in radians within ±π. Whole turns come off exactly, before scaling."""
-        rest = np.fmod(r, self.circumference)
-        rest -= self.circumference * np.rint(rest / self.circumference)
-        rest *= math.tau / self.circumference
-        return rest
+        turn = self.circumference
+        rest = np.fmod(r, turn)
+        return (rest - turn * np.rint(rest / turn)) * (math.tau / turn)
 
     def at(self, r: Floats) -> Floats:
         return 2 * np.square(np.sin(self._angle(r) / 2))

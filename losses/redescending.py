@@ -44,11 +44,10 @@ class CauchyLoss(DistanceLoss):
 
     def at(self, r: Floats) -> Floats:
         square = np.square(r / self.c)
-        out = np.log1p(square)
-        far, near = square > 1e300, square < 1e-300  # The square overflows or underflows there.
-        out[far] = 2 * (np.log(np.abs(r[far])) - math.log(self.c))
-        out *= self.c / 2
-        out *= self.c
+        log = np.log1p(square)
+        far, near = square > 1e30, square < 1e-30  # The square may overflow or underflow there.
+        log[far] = 2 * (np.log(np.abs(r[far])) - math.log(self.c))
+        out = log * (self.c / 2) * self.c
         out[near] = r[near] ** 2 / 2
         return out
 

@@ -9,11 +9,7 @@ from lossary.losses.arguments import parameter
 from lossary.losses.base import DistanceLoss
 from lossary.losses.facts import POSITIVE, About, Floats
 from lossary.losses.sources import LOSSFUNCTIONS, ZHANG
-from lossary.losses.stable import (
-    log_cosh,
-    log_excess,
-    sigmoid_slope,
-)
+from lossary.losses.stable import indicator, log_cosh, log_excess, sigmoid_slope
 from lossary.losses.traits import Traits, traits_of
 
 _SMOOTH = traits_of(
@@ -25,6 +21,11 @@ _SMOOTH = traits_of(
     kinks=(),
 )
 _SCALES = (0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5)
+
+
+def _scaled(r: Floats, scale: float) -> Floats:
+    """r / scale, held where its square fits a float32 and the slope has long reached its limit."""
+    return np.clip(r / scale, -1e18, 1e18)
 
 
 class HuberLoss(DistanceLoss):
@@ -76,16 +77,13 @@ class HuberLoss(DistanceLoss):
 
     def at(self, r: Floats) -> Floats:
         slope = np.clip(r, -self.delta, self.delta)
-        out = slope * -0.5
-        out += r
-        out *= slope
-        return out
+        return (r - 0.5 * slope) * slope
 
     def deriv_at(self, r: Floats) -> Floats:
         return np.clip(r, -self.delta, self.delta)
 
     def deriv2_at(self, r: Floats) -> Floats:
-        return np.where(np.abs(r) <= self.delta, 1.0, 0.0)
+        return indicator(np.abs(r) <= self.delta)
 
 
 class PseudoHuberLoss(DistanceLoss):
@@ -122,19 +120,13 @@ class PseudoHuberLoss(DistanceLoss):
     def __init__(self, delta: float = 1) -> None:
         self.delta = parameter(self, "delta", delta, POSITIVE)
 
-    def _scaled(self, r: Floats) -> Floats:
-        """r/δ, held where its square is finite and the slope has long reached δ."""
-        return np.clip(r / self.delta, -1e100, 1e100)
-
     def at(self, r: Floats) -> Floats:
-        u = self._scaled(r)
-        out = self.delta * u
-        out /= 1 + np.sqrt(1 + u * u)
-        out *= r
-        return out
+        u = _scaled(r, self.delta)
+        root: Floats = np.sqrt(u * u + 1)
+        return self.delta * u / (root + 1) * r
 
     def deriv_at(self, r: Floats) -> Floats:
-        u = self._scaled(r)
+        u = _scaled(r, self.delta)
         return self.delta * u / np.sqrt(1 + u * u)
 
     def deriv2_at(self, r: Floats) -> Floats:
@@ -206,9 +198,7 @@ class LogitDistLoss(DistanceLoss):
     traits = _SMOOTH
 
     def at(self, r: Floats) -> Floats:
-        out = log_cosh(r * 0.5)
-        out *= 2
-        return out
+        return 2 * log_cosh(r * 0.5)
 
     def deriv_at(self, r: Floats) -> Floats:
         return np.tanh(r / 2)
@@ -253,9 +243,9 @@ class FairLoss(DistanceLoss):
         return log_excess(np.abs(r), self.c)
 
     def deriv_at(self, r: Floats) -> Floats:
-        u = np.clip(r / self.c, -1e100, 1e100)
-        u /= 1 + np.abs(u)
-        return self.c * u
+        u = _scaled(r, self.c)
+        size: Floats = np.abs(u)
+        return self.c * u / (size + 1)
 
     def deriv2_at(self, r: Floats) -> Floats:
         return np.square(self.c / (self.c + np.abs(r)))

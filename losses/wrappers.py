@@ -71,6 +71,10 @@ class ScaledLoss(Loss):
     def row_deriv2(self, y: Floats, yhat: Floats) -> Floats:
         return self.k * self.loss.row_deriv2(y, yhat)
 
+    @property
+    def _is_built_in(self) -> bool:
+        return super()._is_built_in and self.loss._is_built_in
+
     def inverse_link(self, raw: ArrayLike) -> Floats:
         return self.loss.inverse_link(raw)
 
@@ -145,8 +149,7 @@ class WeightedMarginLoss(Loss):
         weights = np.maximum(self.w * y, (self.w - 1) * y)
         if self.w in (0, 1):  # A class without weight costs nothing, even at an infinite loss.
             values = np.where((weights == 0) & np.isinf(values), 0.0, values)
-        weights *= values
-        return weights
+        return weights * values
 
     def row_value(self, y: Floats, yhat: Floats) -> Floats:
         return self._weigh(y, self.loss.row_value(y, yhat))
@@ -156,6 +159,10 @@ class WeightedMarginLoss(Loss):
 
     def row_deriv2(self, y: Floats, yhat: Floats) -> Floats:
         return self._weigh(y, self.loss.row_deriv2(y, yhat))
+
+    @property
+    def _is_built_in(self) -> bool:
+        return super()._is_built_in and self.loss._is_built_in
 
     def inverse_link(self, raw: ArrayLike) -> Floats:
         if self.link is None:
