@@ -1,16 +1,38 @@
-"""Classes as signs and probabilities as margins, for calling a margin loss directly."""
+"""Classes as signs and predictions as margins, for two classes or more."""
 
-from typing import Any, Literal
+import math
+from collections.abc import Callable
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import check_indexes, check_length, column_names, numbers
-from lossary.adapters.columns.classes import check_discrete, find_classes
+from lossary.adapters.columns.arrays import (
+    Array,
+    check_indexes,
+    check_length,
+    column_names,
+    numbers,
+)
+from lossary.adapters.columns.classes import check_discrete, find_classes, format_labels
 from lossary.adapters.columns.labels import Labels, encode
 from lossary.adapters.columns.missing import position, refuse_missing
 from lossary.adapters.columns.probabilities import align, check_link, check_probabilities, linked
-from lossary.losses.errors import InputError
+from lossary.losses.base import Loss
+from lossary.losses.errors import InputError, Message, Option
 from lossary.losses.facts import Floats
+
+Multiclass = Literal["rival", "ovr", "softmax"]
+
+MULTICLASS_ADVICE = Message(
+    "Pass ",
+    Option("multiclass", "rival"),
+    " for the true class's lead over the best other class, ",
+    Option("multiclass", "ovr"),
+    " to add up the loss of each class against the rest, or ",
+    Option("multiclass", "softmax"),
+    " for the log-odds of the true class.",
+)
+_LEAST_PROBABILITY = 2.0**-52  # Where log loss clips.
 
 
 def to_signs(y_true: Any, *, positive: Any = None, classes: Any = None) -> Floats:
@@ -33,26 +55,115 @@ def to_margins(
     positive: Any = None,
     classes: Any = None,
     link: Literal["linear", "logit"] = "linear",
+    prediction: Literal["probability", "score"] = "probability",
+    multiclass: Multiclass | None = None,
 ) -> Floats:
     """Each row's margin: 2·P(observed class) - 1, or with `link="logit"` its log-odds.
 
-    `y_pred` is the probability of the positive class, or a table with a column per class.
+    `y_pred` is the probability of the positive class, or a table with a column per class;
+    with `prediction="score"` it holds raw scores. More than two classes need `multiclass`:
+    "rival" is the true class's lead over the best other, "softmax" is its log-odds, and "ovr"
+    gives a table, with the margin of each class against the rest.
 
     >>> to_margins(["yes", "no"], [0.75, 0.875])
     array([ 0.5 , -0.75])
+    >>> to_margins([0, 2, 1], [[3, 1, 0]] * 3, prediction="score", multiclass="rival")
+    array([ 2., -3., -2.])
     """
     check_link(link)
+    check_multiclass(multiclass)
+    if prediction not in ("probability", "score"):
+        raise InputError(f'prediction must be "probability" or "score", not {prediction!r}.')
+    raw = prediction == "score"
+    if raw and link != "linear":
+        raise InputError(
+            Option("link", link), " converts probabilities, so it cannot apply to scores."
+        )
     check_indexes(y_true=y_true, y_pred=y_pred)
     truth, values = _truth(y_true), numbers(y_pred, "y_pred").astype(np.float64)
     check_length(values, "y_pred", len(truth.codes))
     refuse_missing(values, "y_pred", advice="Fill them in, or drop those rows.")
     found, values = align(truth, values, column_names(y_pred), classes, positive)
-    check_probabilities(values, position)
-    if len(found.labels) > 2:
-        found.positive_index()
-    signs = np.where(truth.codes_in(found.labels) == found.pivot, 1.0, -1.0)
-    with np.errstate(divide="ignore"):
-        return signs * linked(values if values.ndim == 1 else values[:, found.pivot], link)
+    if not raw:
+        check_probabilities(values, position)
+    if multiclass is None and len(found.labels) > 2:
+        raise InputError(
+            f"A margin needs two classes, but there are {len(found.labels)}: "
+            f"{format_labels(found.labels)}. ",
+            MULTICLASS_ADVICE,
+        )
+    signs, scores = signs_and_scores(
+        truth.codes_in(found.labels), values, found.pivot, multiclass, None if raw else link
+    )
+    return signs * scores
+
+
+def check_multiclass(multiclass: Any) -> None:
+    if multiclass is not None and multiclass not in get_args(Multiclass):
+        raise InputError(Option("multiclass", multiclass), " is not known. ", MULTICLASS_ADVICE)
+
+
+def check_no_favourite(loss: Loss, multiclass: Multiclass | None) -> None:
+    """Refuse a loss with class weights where the margin has no positive class."""
+    if multiclass in ("rival", "softmax") and favours_a_class(loss.row_value):
+        raise InputError(
+            f"{loss} treats the positive class differently, but ",
+            Option("multiclass", multiclass),
+            " has no such class. Pass ",
+            Option("multiclass", "ovr"),
+            ", or weight the rows.",
+        )
+
+
+def favours_a_class(row_value: Callable[[Floats, Floats], Floats]) -> bool:
+    """Whether a loss of ±1 targets and scores depends on which class is positive."""
+    scores = np.linspace(-4, 4, 33)
+    ones = np.ones_like(scores)
+    with np.errstate(all="ignore"):
+        return not np.allclose(row_value(ones, scores), row_value(-ones, -scores), atol=0)
+
+
+def signs_and_scores(
+    codes: Array, values: Floats, positive: int, multiclass: Multiclass | None, link: str | None
+) -> tuple[Floats, Floats]:
+    """What a margin loss reads: a column of each, or for "ovr" a table of each.
+
+    `values` is the column of class number `positive`, or a table. They are probabilities for
+    `link` to convert, or without one raw scores.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if multiclass is None or (values.ndim == 1 and link is None and multiclass != "ovr"):
+            if values.ndim == 2:
+                rest = 0 if link else values[:, 1 - positive]
+                values = values[:, positive] - rest
+            return (codes == positive) * 2.0 - 1, linked(values, link) if link else values
+        if values.ndim == 1:
+            pair = (1 - values if link else -values, values)
+            values = np.column_stack(pair if positive else pair[::-1])
+        if link and multiclass == "ovr":
+            values = linked(values, link)
+        elif link == "logit" or (link and multiclass == "softmax"):
+            values = np.log(np.maximum(values, _LEAST_PROBABILITY))
+        own = codes[:, np.newaxis] == np.arange(values.shape[1])
+        return against_others(np, own, values, multiclass)
+
+
+def against_others(xp: Any, own: Any, scores: Any, multiclass: Multiclass) -> tuple[Any, Any]:
+    """Scores with a last axis of classes, as two-class problems: their ±1 targets and scores.
+
+    `own` marks the true classes, and `xp` is `numpy`, `torch` or `jax.numpy`. Only "ovr" keeps the
+    axis, over which its losses are to be added up.
+    """
+    if multiclass == "ovr":
+        ones = xp.ones_like(scores)
+        return xp.where(own, ones, -ones), scores
+    # Held finite, so that a row whose other classes are all masked with −inf has a gradient.
+    others = xp.clip(xp.where(own, -math.inf, scores), xp.finfo(scores.dtype).min, None)
+    best = xp.amax(others, axis=-1)
+    lead = xp.where(own, scores, 0).sum(axis=-1) - best
+    if multiclass == "softmax":
+        lead = lead - xp.log(xp.exp(others - best[..., None]).sum(axis=-1))
+    return xp.ones_like(lead), lead
 
 
 def _truth(y_true: Any) -> Labels:

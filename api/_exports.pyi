@@ -185,6 +185,7 @@ from .evaluation.uncertainty.interval import Interval as Interval, interval as i
 from .integrations.boosting.booster import Booster as Booster
 from .integrations.boosting.eval_metric import EvalMetric as EvalMetric
 from .integrations.boosting.objective import Objective as Objective
+from .integrations.hosts.convert import to_jax as to_jax, to_torch as to_torch
 from .integrations.scorer import Scorer as Scorer, scorer as scorer
 from .losses.errors import (
     InputError as InputError,

@@ -45,6 +45,15 @@ def entry(request):
     return request.param
 
 
+FLAT = (losses.ZeroOneLoss, losses.MisclassLoss, losses.PerceptronLoss)
+
+
+@pytest.fixture(params=[shown(cls) for cls in CLASSES if cls not in FLAT], ids=repr)
+def trainable(request):
+    """One loss of each class that has a slope to follow."""
+    return request.param
+
+
 @pytest.fixture
 def classes():
     return CLASSES

@@ -1,0 +1,99 @@
+"""Time losses in PyTorch and JAX beside the hosts' own, and direct calls beside bare NumPy.
+
+Words on the command line choose among `in_torch`, `in_jax` and `in_numpy`. The two calls of a row
+take turns in one process, after their results have been compared, and each keeps its best time.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from speed import best_times, ms, seconds
+
+import lossary as lo
+
+# The work, our call, the peer's name and call, and the most that ours may take in its times.
+Row = tuple[str, Callable[[], Any], str, Callable[[], Any], float | None]
+
+RNG = np.random.default_rng(0)
+ROWS = 1_000_000
+
+
+def in_torch() -> Iterator[Row]:
+    import torch
+    from torch.nn import functional
+
+    def step(loss: Any, x: Any, y: Any) -> Callable[[], Any]:
+        return lambda: torch.autograd.grad(loss(x, y), x)[0]
+
+    x, y = torch.randn(ROWS, requires_grad=True), torch.randn(ROWS)
+    table, classes = torch.randn(ROWS // 10, 10, requires_grad=True), torch.arange(ROWS // 10) % 10
+    for spec, name, arrays, most in [
+        ("HuberLoss", "huber_loss", (x, y), 2),
+        ("mse", "mse_loss", (x, y), None),
+        ("PoissonLoss", "poisson_nll_loss", (x, y.abs()), None),
+        ("LogitMarginLoss", "binary_cross_entropy_with_logits", (x, (y > 0).float()), None),
+        ("log_loss", "cross_entropy", (table, classes), None),
+    ]:
+        ours, theirs = lo.to_torch(spec), step(getattr(functional, name), *arrays)
+        work = f"PyTorch, {spec}, forward and backward, 1M"
+        yield work, step(ours, *arrays), name, theirs, most
+        yield f"{work}, compiled", step(torch.compile(ours), *arrays), name, theirs, most
+
+
+def in_jax() -> Iterator[Row]:
+    import jax
+    import jax.numpy as jnp
+
+    def huber(x: Any, y: Any) -> Any:
+        size = jnp.abs(x - y)
+        return jnp.where(size <= 1, size**2 / 2, size - 0.5).mean()
+
+    def step(loss: Any) -> Callable[[], Any]:
+        both = jax.jit(jax.value_and_grad(loss))
+        return lambda: jax.block_until_ready(both(x, y))[1]
+
+    x, y = jnp.asarray(RNG.normal(size=(2, ROWS)))
+    work = "JAX, HuberLoss, value and gradient under jit, 1M"
+    yield work, step(lo.to_jax("HuberLoss")), "the formula in jax.numpy", step(huber), None
+
+
+def in_numpy() -> Iterator[Row]:
+    y, yhat = RNG.normal(size=(2, 10 * ROWS))
+    signs, huber, hinge = np.sign(y), lo.HuberLoss(), lo.L1HingeLoss()
+
+    def bare_huber() -> Any:
+        r = yhat - y
+        slope = np.clip(r, -1, 1)
+        return (r - 0.5 * slope) * slope
+
+    for name, function, truth, bare in [
+        ("L2DistLoss", lo.L2DistLoss(), y, lambda: (yhat - y) ** 2),
+        ("HuberLoss", huber, y, bare_huber),
+        ("HuberLoss.deriv", huber.deriv, y, lambda: np.clip(yhat - y, -1, 1)),
+        ("HuberLoss.deriv2", huber.deriv2, y, lambda: 1.0 * (np.abs(yhat - y) <= 1)),
+        ("L1HingeLoss", hinge, signs, lambda: np.maximum(1 - signs * yhat, 0)),
+        ("L1HingeLoss.deriv", hinge.deriv, signs, lambda: -signs * (signs * yhat < 1)),
+        ("LogitMarginLoss", lo.LogitMarginLoss(), signs, lambda: np.log1p(np.exp(-signs * yhat))),
+    ]:
+        yield f"{name}, 10M", partial(function, truth, yhat), "bare NumPy", bare, 1
+
+
+def main(words: list[str]) -> None:
+    print("| Work | lossary, ms | Against, ms | Result | Target | Holds |\n" + "|---" * 6 + "|")
+    for group in (in_numpy, in_torch, in_jax):
+        for work, ours, peer, theirs, most in (
+            group() if group.__name__ in words or not words else ()
+        ):
+            np.testing.assert_allclose(ours(), theirs(), rtol=1e-4, atol=1e-11, err_msg=work)
+            own, other = best_times([partial(seconds, ours), partial(seconds, theirs)], budget=1)
+            holds = "" if most is None else "yes" if own <= most * other else "**no**"
+            target = "" if most is None else f"≤ {most}×"
+            cells = work, ms(own), f"{peer} {ms(other)}", f"{own / other:.2f}× its time"
+            print("|", " | ".join([*cells, target, holds]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Training in PyTorch and JAX, the hosts, on any loss."""
