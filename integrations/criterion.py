@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, as_array, check_length
+from lossary.adapters.columns.arrays import Array, as_array, check_rows
 from lossary.adapters.columns.classes import Classes
-from lossary.adapters.columns.labels import Labels, encode
+from lossary.adapters.columns.labels import Labels, encode, length
 from lossary.adapters.columns.missing import refuse_missing
 from lossary.adapters.columns.weights import checked_weights, with_class_weights
 from lossary.catalog.kinds.options import Options
@@ -14,7 +14,7 @@ from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.specs import is_several, resolve_all
 from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.folds.response_methods import ResponseMethod
-from lossary.evaluation.folds.target import Target, target_names
+from lossary.evaluation.folds.target import Target, joint_truth, target_names
 from lossary.losses.errors import InputError
 from lossary.losses.stored import record
 
@@ -31,13 +31,18 @@ class Criterion(NamedTuple):
     def maximize(self) -> bool:
         return self.measure.direction == "maximize"
 
+    def truth(self, y: Any) -> tuple[Array | None, list[Any] | None]:
+        """The values of `y`, unless it is coded labels, and the names of its columns."""
+        if joint := joint_truth({self.key: self.measure}):
+            return joint.read(y, self.options)
+        return None if isinstance(y, Labels) else as_array(y, "y"), target_names(y)
+
     def read(
         self, response: ResponseMethod, y: Any, classes: Classes | None, output: Array, weights: Any
     ) -> float:
         """The measure's own value, never negated. `classes` are None in regression."""
-        size = len(output)
-        values = None if isinstance(y, Labels) else as_array(y, "y")
-        check_length(y.codes if values is None else values, "y", size, "the prediction")
+        size, (values, names) = length(output), self.truth(y)
+        check_rows(length(y if values is None else values), "y", size, "the prediction")
         weights = None if weights is None else checked_weights(weights, size, "sample_weight")
         labels = None
         if classes is not None or self.options.class_weights is not None:
@@ -46,7 +51,7 @@ class Criterion(NamedTuple):
             if self.options.class_weights is not None:
                 weights = with_class_weights(weights, labels, self.options.class_weights)
         measures = {self.key: self.measure}
-        target = Target(values, labels, classes, target_names(y), weights, None)
+        target = Target(values, labels, classes, names, weights, None)
         fold_scorer = FoldScorer(measures, {self.key: response}, target, self.options)
         scoring = fold_scorer.scoring(measures, response, np.arange(size), output)
         value = scoring.tally().results(scoring.options)[self.key]

@@ -9,11 +9,12 @@ from lossary.adapters.columns.arrays import check_indexes
 from lossary.adapters.columns.classes import Classes, find_classes, format_labels
 from lossary.adapters.columns.labels import encode, plain_label
 from lossary.adapters.models.estimators import Operation, model_kind
-from lossary.adapters.models.outputs import detects_outliers, predicted, warn_of_common_outliers
+from lossary.adapters.models.outputs import detects_outliers, warn_of_common_outliers
 from lossary.catalog.kinds.options import PUBLIC, split_options
 from lossary.catalog.score import Measures, as_asked, score
+from lossary.evaluation.folds.fold_scorer import Predictor
 from lossary.evaluation.folds.response_methods import choose_responses
-from lossary.evaluation.folds.target import read_labels, target_names
+from lossary.evaluation.folds.target import read_labels
 from lossary.integrations.criterion import Criterion, make_criteria
 from lossary.losses.errors import InputError, warn
 from lossary.losses.stored import public
@@ -58,9 +59,11 @@ class Scorer:
             estimator, {key: measure}, self._operation, options, labelled, y_true
         )[key]
         classes = None
-        if response.task == "classification" or response.operation != "predict":
+        if response.has_classes:
             classes = self._classes(estimator, y_true, response.operation)
-        output = predicted(estimator, response.operation, X, classes, target_names(y_true))
+        names = self._criterion.truth(y_true)[1]
+        predictor = Predictor.of({key: measure}, {key: response}, classes, names)
+        output = predictor(estimator, response.operation, X)
         value = self._criterion.read(response, y_true, classes, output, sample_weight)
         return value if self._criterion.maximize else -value
 

@@ -31,6 +31,8 @@ def is_missing(value: Any) -> bool:
 def as_array(column: Any, name: str) -> Array:
     """A column (1-D) or table (2-D) with its values as they are. (n, 1) is a column."""
     array = column if type(column) is np.ndarray else _converted(column, name)
+    if array.dtype.names and array.ndim == 1:
+        array = _converted({field: array[field] for field in array.dtype.names}, name)
     if array.ndim == 1:
         return array
     if array.ndim != 2 or not array.shape[1]:
@@ -86,6 +88,8 @@ def column_names(table: Any) -> list[Any] | None:
     """The names of a table's columns, or None if it has only the ones its library made up."""
     if isinstance(table, Mapping):
         return list(table)
+    if fields := getattr(getattr(table, "dtype", None), "names", None):
+        return list(fields)
     columns = getattr(table, "column_names" if library(table) == "pyarrow" else "columns", None)
     if columns is None:
         name = getattr(table, "name", None)
@@ -104,6 +108,8 @@ def is_table(column: Any) -> bool:
     shape = getattr(column, "shape", None)
     if shape is None:
         return isinstance(column, Mapping) and len(column) > 1
+    if len(shape) == 1 and isinstance(column, np.ndarray):
+        return len(column.dtype.names or ()) > 1
     return len(shape) == 2 and shape[1] > 1
 
 

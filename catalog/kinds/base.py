@@ -10,10 +10,12 @@ from lossary.adapters.columns.arrays import Array, numbers
 from lossary.adapters.columns.classes import Classes
 from lossary.adapters.columns.labels import Column, Labels
 from lossary.adapters.columns.missing import check_finite
+from lossary.adapters.models.estimators import Operation
+from lossary.adapters.models.outputs import predicted
 from lossary.catalog.kinds.names import kind_names, load_kind
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Rows
-from lossary.catalog.kinds.truths import NUMBER, Truth
+from lossary.catalog.kinds.truths import NUMBER, JointTruth, Truth
 from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Option
 from lossary.losses.facts import Floats
 
@@ -55,6 +57,27 @@ class Matched(NamedTuple):
     classes: Classes | None = None
     target: Any = None
     """Its name, where there are several targets."""
+    columns: tuple[Any, ...] | None = None
+    """What each column of the prediction is for, such as a time or a label."""
+
+
+class Wanted(NamedTuple):
+    """What a model's output is to be lined up with."""
+
+    classes: Classes | None
+    names: list[Any] | None
+    """Those of the truth's columns."""
+    parameters: Mapping[str, Mapping[str, Any]]
+    """Those of each measure that reads the output, by its key."""
+
+
+class Forecasts(NamedTuple):
+    """A whole population, with the prediction that is true of it and some that are not."""
+
+    y: Array
+    weights: Floats
+    honest: Array
+    dishonest: list[Array]
 
 
 class Example(NamedTuple):
@@ -133,6 +156,9 @@ class Kind:
             return own
         return kind_named(self.serves[own.name]) if own.name in self.serves else None
 
+    def check_implied(self, key: str) -> None:
+        """Refuse to take y_pred for this kind, where nobody has said that it is."""
+
     def check_link(self) -> None:
         """Refuse `link=`, where y_pred is said to be of this kind."""
 
@@ -145,6 +171,16 @@ class Kind:
                 Option("prediction", "score"),
                 ".",
             )
+
+    # From a model to the caller's columns
+
+    def given_by(self, model: Any, operation: Operation) -> str | None:
+        """What a method gives to a measure of this kind, as `prediction=`, if the model says."""
+        return None
+
+    def output(self, model: Any, operation: Operation, X: Any, wanted: Wanted) -> Array:
+        """A fitted model's output, with an entry for each row and alike in every fold."""
+        return predicted(model, operation, X, wanted.classes, wanted.names)
 
     # From the caller's columns to rows
 
@@ -171,9 +207,26 @@ class Kind:
 
     # Samples, for the laws and for trying a call before a model is fitted
 
+    def for_parameters(self, parameters: Mapping[str, Any]) -> "Kind":
+        """This kind, with samples that suit a measure's parameters."""
+        return self
+
+    @property
+    def trial_options(self) -> dict[str, Any]:
+        """What `score` must be told of its samples."""
+        return {}
+
     def columns(self, values: Floats, width: int) -> Floats:
-        """The prediction that is certain of these numbers."""
+        """The prediction that is certain of this truth."""
         return values
+
+    def extremes(self, width: int) -> Iterator[tuple[Array, Array]]:
+        """Truths with the best and the worst predictions, if numbers of all sizes are not those."""
+        return iter(())
+
+    def forecasts(self, rng: np.random.Generator, width: int) -> Iterator[Forecasts]:
+        """What tells whether a measure is proper, if its best constant does not."""
+        return iter(())
 
     def placeholder(self, rows: int, targets: tuple[int, ...]) -> Array:
         """A valid prediction for a numeric truth of that shape."""
@@ -224,3 +277,9 @@ def kind_named(name: str | None) -> Kind:
 
 def all_kinds() -> list[Kind]:
     return [kind_named(name) for name in kind_names()]
+
+
+def usual_for(y: Any) -> str | None:
+    """The usual measure of a truth that can only be of one kind."""
+    joint = (kind for kind in all_kinds() if kind.usual and isinstance(kind.truth, JointTruth))
+    return next((kind.usual[0] for kind in joint if kind.truth.found_in(y)), None)  # type: ignore[attr-defined]

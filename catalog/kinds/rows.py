@@ -38,6 +38,8 @@ class Reading(NamedTuple):
     raw: bool = False
     """Whether the caller said that the predictions are raw scores."""
     limits: tuple[Limit, ...] = ()
+    columns: tuple[Any, ...] | None = None
+    """What each column of the prediction is for, such as a time or a label."""
 
     @property
     def kind(self) -> Any:

@@ -1,12 +1,13 @@
 """What `y_true` can be. A family with a truth of its own defines it beside its predictions."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from lossary.adapters.columns.arrays import as_array, is_deferred, numbers
+from lossary.adapters.columns.arrays import Array, as_array, is_deferred, numbers
 from lossary.adapters.columns.classes import check_discrete
 from lossary.adapters.columns.labels import Column, Labels, encode
 from lossary.catalog.kinds.options import Options
-from lossary.losses.errors import Y_TRUE, Message, Option
+from lossary.losses.errors import Y_TRUE, InputError, Message, Option
 
 _HEAD = 1 << 15
 _CONTINUOUS = Message(
@@ -24,6 +25,41 @@ class Truth:
     def convert(self, column: Any, options: Options, name: str = Y_TRUE) -> Column:
         """The caller's column with one entry for each row. Some may be missing."""
         return numbers(column, name)
+
+    def level(self, values: Array) -> Array:
+        """One number for each row of converted values, by which the laws sort and pick rows."""
+        return values
+
+
+class JointTruth(Truth):
+    """A truth whose columns belong together, so that no measure scores one of them alone."""
+
+    def found_in(self, y: Any) -> bool:
+        """Whether `y` can be nothing else, so that its kind's usual measure is the default."""
+        return False
+
+    def read(self, y: Any, options: Options) -> tuple[Array, list[Any] | None]:
+        """A model's whole target, in a copy whose rows can be taken; and its columns' names.
+
+        Any of those rows convert again, with the names as `classes`.
+        """
+        raise NotImplementedError
+
+    def for_model(self, y: Any, values: Array) -> Any:
+        """`y` as a model's `fit` gets it. `values` are what `read` made of it."""
+        raise NotImplementedError
+
+    def strata(self, values: Array) -> Column:
+        """What stratified folds balance. It is missing wherever the truth is."""
+        raise NotImplementedError
+
+    def constant_model(self) -> Any:
+        """A leaderboard's baseline. Its `strategy` completes "the training fold's ..."."""
+        raise NotImplementedError
+
+    def sentence(self, columns: Mapping[Any, str]) -> str | None:
+        """How a file's columns were read, if their names do not say. Keys are what they are for."""
+        return None
 
 
 class _Fraction(Truth):
@@ -53,6 +89,16 @@ class _AsGiven(Truth):
 
 
 NUMBER, FRACTION, CLASS, AS_GIVEN = Truth(), _Fraction(), _Class(), _AsGiven()
+
+
+def check_one_class_a_row(truth: Truth | None) -> None:
+    if isinstance(truth, JointTruth):
+        raise InputError(
+            Option("class_weights"),
+            f" needs one class in each row, which a {truth.task} truth does not have. Pass ",
+            Option("weights"),
+            ".",
+        )
 
 
 def class_labels(column: Any, name: str, advice: str, options: Options) -> Labels:

@@ -1,7 +1,7 @@
 """What a measure rewards, found by searching for the prediction that scores best."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -38,8 +38,9 @@ def estimand_holds(trials: list[Trial]) -> None:
 def properness_holds(trials: list[Trial]) -> None:
     """True must survive every dishonest prediction. For False, one must do at least as well."""
     about = trials[0].measure.about
-    if trials[0].classifies:
-        gain = max(_gain_from_lying(trial) for trial in trials)
+    gains = [*_gains_in_forecasts(trials[0])]
+    if gains or trials[0].classifies:
+        gain = max(gains or map(_gain_from_lying, trials))
         evidence = f"dishonest probabilities do better by {gain:.3g}" if gain > _ROUNDING else ""
         refuted = gain >= -_ROUNDING
     else:
@@ -174,6 +175,15 @@ def _against_mode(trials: list[Trial]) -> str:
                 return "another constant beats being certain of the likeliest class"
             matters |= any(gain < -_ROUNDING for gain in gains)
     return "" if matters else "the likeliest class scores no better than any other"
+
+
+def _gains_in_forecasts(trial: Trial) -> Iterator[float]:
+    for y, weights, honest, dishonest in trial.kind.forecasts(
+        np.random.default_rng(0), trial.width
+    ):
+        own, *others = (trial.number(Case(y, pred, weights)) for pred in (honest, *dishonest))
+        gains = (cost(trial, own) - cost(trial, other) for other in others)
+        yield from (gain for gain in gains if not math.isnan(gain))
 
 
 def _gain_from_lying(trial: Trial) -> float:

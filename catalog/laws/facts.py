@@ -28,12 +28,7 @@ def cost(trial: Trial, value: float) -> float:
 def extreme_values(trials: list[Trial]) -> Floats:
     """The values on predictions from perfect to as bad as can be, and on lopsided weights."""
     values = np.array(
-        [
-            value
-            for trial in trials
-            for case in (_class_extremes if trial.classifies else _number_extremes)(trial)
-            for value in _values(trial, case)
-        ]
+        [value for trial in trials for case in _extremes(trial) for value in _values(trial, case)]
     )
     return np.compress(~np.isnan(values), values)
 
@@ -109,6 +104,13 @@ def _perfected(trial: Trial, case: Case) -> Iterator[Case]:
     if trial.classifies and weights is not None:
         pred = trial.perfect(np.r_[y, (y + 1) % trial.width])
         yield Case(np.r_[y, y], pred, np.r_[weights, _SLIGHT * weights])
+
+
+def _extremes(trial: Trial) -> Iterator[Case]:
+    if own := [*trial.kind.extremes(trial.width)]:
+        rng = np.random.default_rng(0)
+        return (Case(y, pred, w) for y, pred in own for w in (None, rng.lognormal(0, 5, len(y))))
+    return (_class_extremes if trial.classifies else _number_extremes)(trial)
 
 
 def _class_extremes(trial: Trial) -> Iterator[Case]:

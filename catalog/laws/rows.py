@@ -39,7 +39,8 @@ def repeats(trial: Trial, case: Case) -> None:
 
 
 def zeros(trial: Trial, case: Case) -> None:
-    for kept in (np.arange(len(case.y)) % 3 > 0, case.y < case.y.max()):
+    levels = trial.levels(case)
+    for kept in (np.arange(len(levels)) % 3 > 0, levels < levels.max()):
         zeroed = trial.value(case._replace(weights=_weights(case) * kept))
         _agree(zeroed, trial.value(case.take(kept)), "{} with weights of 0, {} without those rows")
 
@@ -54,14 +55,14 @@ def scaling(trial: Trial, case: Case) -> None:
 
 
 def order(trial: Trial, case: Case) -> None:
-    value = trial.value(case)
-    for rows in (np.random.default_rng(0).permutation(len(case.y)), np.argsort(case.y)):
+    value, levels = trial.value(case), trial.levels(case)
+    for rows in (np.random.default_rng(0).permutation(len(levels)), np.argsort(levels)):
         _agree(trial.value(case.take(rows)), value, "{} with the rows reordered, but {} before")
 
 
 def merging(trial: Trial, case: Case) -> None:
     """The rows are sorted, so that the parts differ in their level, or in their classes."""
-    case = case.take(np.argsort(case.y, kind="stable"))
+    case = case.take(np.argsort(trial.levels(case), kind="stable"))
     options = Options(**trial.options) if trial.kind.numeric else Options()
     parts = [case.take(rows) for rows in np.split(np.arange(len(case.y)), [1, 9, 27])]
     tallies = [prepare({"": trial.measure}, Columns(*part), options).tally() for part in parts]

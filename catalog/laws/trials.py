@@ -47,7 +47,7 @@ class Trial(NamedTuple):
     @property
     def kind(self) -> Kind:
         """A bare function is tried on numbers."""
-        return kind_named(self.measure.prediction or "point")
+        return kind_named(self.measure.prediction or "point").for_parameters(self.measure.params)
 
     @property
     def classifies(self) -> bool:
@@ -55,7 +55,7 @@ class Trial(NamedTuple):
 
     @property
     def options(self) -> dict[str, Any]:
-        return {"classes": list(range(self.width))} if self.classifies else {}
+        return {"classes": list(range(self.width))} if self.classifies else self.kind.trial_options
 
     def value(self, case: Case, **options: Any) -> Any:
         y, pred, weights = case.take(slice(None))
@@ -72,6 +72,9 @@ class Trial(NamedTuple):
         """A probability for each class, as the kind of prediction that the measure reads."""
         assert isinstance(self.kind, OfClasses)
         return self.kind.from_probabilities(table)
+
+    def levels(self, case: Case) -> Array:
+        return self.kind.truth.level(case.y)
 
     def perfect(self, y: Array) -> Array:
         return self.stated(np.eye(self.width)[y]) if self.classifies else self.columns(y)

@@ -53,6 +53,8 @@ def _softened(tally: Tally, soft: Tally) -> Tally:
 
 
 def _merged_piece(pieces: Sequence[TargetTally], positive: Any) -> TargetTally:
+    if len({piece.reading.columns for piece in pieces}) > 1:
+        raise InputError("These batches differ in what the columns of ", Y_PRED, " are for.")
     classes = _common_classes(pieces, positive)
     weighty = [piece for piece in pieces if piece.weight]
     shared: dict[tuple[int, ...], Summary] = {}

@@ -87,6 +87,8 @@ def kinds_read(
 def _plan(measures: dict[str, Measure], columns: Description, options: Options) -> Plan:
     together: dict[tuple[Kind, str | None], dict[str, Measure]] = {}
     for key, kind in kinds_read(measures, columns, options).items():
+        if options.prediction is None:
+            kind.check_implied(key)
         grouping = measures[key]._grouping or kind.grouping
         together.setdefault((kind, grouping), {})[key] = measures[key]
     raw = kind_named(options.prediction).raw

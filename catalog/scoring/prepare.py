@@ -11,7 +11,7 @@ from lossary.adapters.columns.weights import check_weights, weight_column, with_
 from lossary.catalog.kinds.base import Description, Given
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Reading, Rows
-from lossary.catalog.kinds.truths import CLASS
+from lossary.catalog.kinds.truths import CLASS, check_one_class_a_row
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import GROUPINGS, Columns
 from lossary.catalog.scoring.plan import Plan, View, describe, plan
@@ -60,6 +60,7 @@ def prepare(
         converted = [[take(each, kept) for each in own] for own in converted]
         weights = None if weights is None else weights[kept]
     if options.class_weights is not None:
+        check_one_class_a_row(views[0].truth)
         truth = CLASS.convert(converted[0][0], options)
         refuse_missing(truth, Y_TRUE, options.where)
         weights = with_class_weights(weights, truth, options.class_weights)
@@ -100,9 +101,8 @@ def _match(
     parts = []
     for matched in view.kind.match(Given(own[0], own[1], inputs, parameters, groups), options):
         view.check(matched, options)
-        y, pred, classes, target = matched
-        reading = Reading(
-            view.kind.name, classes, options.threshold, options.link, view.raw, view.limits
-        )
+        y, pred, classes, target, columns = matched
+        how = options.threshold, options.link, view.raw, view.limits
+        reading = Reading(view.kind.name, classes, *how, columns)
         parts.append(TargetRows(view, target, Rows(y, pred, weights, reading, groups)))
     return parts

@@ -1,6 +1,6 @@
 """Which columns of a file a call reads, and whether as numbers or as labels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +25,12 @@ class Layout(NamedTuple):
     """The other columns that only tell rows apart, such as clusters, by their roles."""
     truth_is_labels: bool = False
     predicts_labels: bool = False
+    truth_keys: tuple[Any, ...] = ()
+    """What each column of the truth is for, where the caller gave a mapping."""
+
+    @property
+    def keyed_truth(self) -> dict[Any, str]:
+        return dict(zip(self.truth_keys or self.truth, self.truth, strict=True))
 
     def fields(self) -> dict[str, list[str]]:
         """The arguments of `Source.batches`."""
@@ -41,11 +47,11 @@ class Layout(NamedTuple):
     def columns(self, batch: Batch) -> Columns:
         true = batch.labels if self.truth_is_labels else batch.numbers
         predicted = batch.labels if self.predicts_labels else batch.numbers
-        y_true = {name: true[name] for name in self.truth}
+        y_true = {key: true[name] for key, name in self.keyed_truth.items()}
         tables = ({key: predicted[name] for key, name in own.items()} for own in self.predictions)
         y_pred, *against = (each.get(None, each) for each in tables)
         return Columns(
-            y_true if len(y_true) > 1 else y_true[self.truth[0]],
+            y_true if len(y_true) > 1 else true[self.truth[0]],
             y_pred,
             batch.numbers.get(self.weights or ""),
             {shown: batch.groups[name] for shown, name in self.by.items()} or None,
@@ -77,6 +83,7 @@ def numeric_layout(source: Source, columns: Columns) -> Layout:
         lone.pop("weights", None),
         {source.column(name) if key == name else key: source.column(name) for key, name in by},
         lone,
+        truth_keys=tuple(columns.y_true) if isinstance(columns.y_true, Mapping) else (),
     )
 
 

@@ -9,17 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
-from lossary.adapters.columns.classes import in_order
+from lossary.adapters.columns.classes import Classes, in_order
 from lossary.adapters.models.estimators import Operation
-from lossary.catalog.kinds.base import kind_named
+from lossary.catalog.kinds.base import Wanted, kind_named
 from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.truths import JointTruth
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.prepare import prepare
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Outcome
 from lossary.evaluation.folds.response_methods import ResponseMethod
-from lossary.evaluation.folds.target import Target
+from lossary.evaluation.folds.target import Target, joint_truth
 from lossary.losses.errors import InputError, Option
 from lossary.losses.stored import record
 
@@ -28,6 +29,32 @@ Parameters = Mapping[str, Mapping[str, Any]]
 """For each measure that has some, the parameters that a training fold gave."""
 
 _TRIAL_ROWS = 32
+
+
+class Predictor(NamedTuple):
+    """How each operation of a fitted model is read. It holds no rows, so it is small to send."""
+
+    kinds: dict[Operation, tuple[str | None, Wanted]]
+
+    @classmethod
+    def of(
+        cls,
+        measures: Mapping[str, Measure],
+        responses: Mapping[str, ResponseMethod],
+        classes: Classes | None,
+        names: list[Any] | None,
+    ) -> "Predictor":
+        kinds: dict[Operation, tuple[str | None, Wanted]] = {}
+        for key, (operation, _, holds) in responses.items():
+            own = [each for each in measures if responses[each].operation == operation]
+            wanted = Wanted(classes, names, {each: measures[each].params for each in own})
+            kind = kind_named(holds).read_by(measures[key]._kind, False) if holds else None
+            kinds.setdefault(operation, ((kind or measures[key]._kind).name, wanted))
+        return cls(kinds)
+
+    def __call__(self, model: Any, operation: Operation, X: Any) -> Array:
+        kind, wanted = self.kinds[operation]
+        return kind_named(kind).output(model, operation, X, wanted)
 
 
 @record
@@ -42,6 +69,14 @@ class FoldScorer(NamedTuple):
     @property
     def operations(self) -> list[Operation]:
         return list(dict.fromkeys(response.operation for response in self.responses.values()))
+
+    @property
+    def predictor(self) -> Predictor:
+        return Predictor.of(self.measures, self.responses, self.target.classes, self.target.names)
+
+    @property
+    def joint(self) -> JointTruth | None:
+        return joint_truth(self.measures)
 
     def weights(self, rows: Array) -> Array | None:
         return None if self.target.weights is None else self.target.weights[rows]
@@ -96,7 +131,7 @@ class FoldScorer(NamedTuple):
             truth = values[rows]
             if response.task is None and response.has_classes:
                 output = self._for_bare_function(next(iter(measures)), output)
-            elif names and response.task:
+            elif names and response.task and not self.joint:
                 truth = dict(zip(names, truth.T, strict=True))
         needed = {each._grouping or each._kind.grouping for each in measures.values()}
         within: dict[str, Any] = {
@@ -107,10 +142,10 @@ class FoldScorer(NamedTuple):
         return prepare(measures, columns, self._options(response))
 
     def _options(self, response: ResponseMethod) -> Options:
-        decides = response.classifies and kind_named(response.prediction).by_class
+        decides = response.task and kind_named(response.prediction).by_class
         return self.options._replace(
             class_weights=None,  # they are already in the weights
-            classes=self.target.classes,
+            classes=self.target.names if self.joint else self.target.classes,
             prediction=response.prediction,
             threshold=self.options.threshold if decides else None,
             link=self.options.link if response.is_linked else "linear",
@@ -174,7 +209,8 @@ class FoldScorer(NamedTuple):
         assert values is not None
         if task is None:
             return values[rows]
-        return self.measures[key]._kind.placeholder(len(rows), values.shape[1:])
+        measure = self.measures[key]
+        return measure._kind.for_parameters(measure.params).placeholder(len(rows), values.shape[1:])
 
 
 def _where(where: Callable[[int], str], rows: Array, row: int) -> str:

@@ -42,9 +42,15 @@ def only(fold_scorer: FoldScorer, keys: Sequence[str]) -> FoldScorer:
     return fold_scorer._replace(measures={key: fold_scorer.measures[key] for key in keys})
 
 
+def scaled_keys(fold_scorer: FoldScorer, results: Sequence[FoldResult]) -> list[str]:
+    """The measures whose value for each row rests on its training fold."""
+    trained = results[0].parameters
+    return [k for k, each in fold_scorer.measures.items() if k in trained and each._terms]
+
+
 def pooled(fold_scorer: FoldScorer, results: Sequence[FoldResult]) -> dict[str, Outcome]:
     """A measure that is scaled by each training fold keeps those scales, row by row."""
-    scaled = results[0].parameters
+    scaled = scaled_keys(fold_scorer, results)
     plain = only(fold_scorer, [key for key in fold_scorer.measures if key not in scaled])
     repeats = [plain.outcomes(*joined(folds), {}) for folds in by_repeat(results)]
     return {

@@ -14,6 +14,7 @@ from lossary.losses.errors import InputError, Message, Option
 from lossary.losses.stored import record
 
 _GIVES: dict[str, str] = {"predict_proba": "probability", "decision_function": "score"}
+"""What they give of one class a row."""
 
 
 @record
@@ -33,7 +34,7 @@ class ResponseMethod(NamedTuple):
     @property
     def has_classes(self) -> bool:
         """Whether the truth or the output is read by class."""
-        return self.classifies or kind_named(_GIVES.get(self.operation)).by_class
+        return self.classifies or (self.task is None and self.operation in _GIVES)
 
     @property
     def is_linked(self) -> bool:
@@ -58,7 +59,7 @@ def choose_responses(
         chosen = stated.get(key) or _natural(key, kind, model, labelled)
         if not hasattr(model, chosen):
             raise _lacking(key, measure, model, chosen)
-        holds = _holds(key, measure, kind, chosen, options.prediction, labelled)
+        holds = _holds(key, measure, kind, chosen, options.prediction, labelled, model)
         response = ResponseMethod(chosen, kind.truth.task, holds)
         _check_prediction(key, response, options.prediction, labelled)
         check_pos_label(key, measure, options.positive)
@@ -112,14 +113,27 @@ def _natural(key: str, kind: Kind, model: Any, labelled: bool) -> Any:
 
 
 def _holds(
-    key: str, measure: Measure, kind: Kind, operation: Operation, said: str | None, labelled: bool
+    key: str,
+    measure: Measure,
+    kind: Kind,
+    operation: Operation,
+    said: str | None,
+    labelled: bool,
+    model: Any,
 ) -> str | None:
-    if operation in _GIVES:
-        if kind.name is not None and kind.truth is not CLASS:
-            if operation in kind.methods:
-                return said
-            raise InputError(f'{key} reads what "{kind.methods[0]}" gives, not {operation}.')
+    if operation in _GIVES and (kind.name is None or kind.truth is CLASS):
         return _GIVES[operation]
+    if (given := kind.given_by(model, operation)) is not None:
+        if said not in (None, given):
+            raise InputError(
+                f"{key} reads {model_name(model)}'s {operation}, which gives "
+                f"{kind_named(given).noun}. Leave out ",
+                Option("prediction", said),
+                ".",
+            )
+        return given
+    if operation != "predict" and operation not in kind.methods:
+        raise InputError(f'{key} reads what "{kind.methods[0]}" gives, not {operation}.')
     if kind.truth is not CLASS:
         return said
     if kind.by_class and labelled:

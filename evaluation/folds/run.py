@@ -17,16 +17,14 @@ import numpy as np
 
 from lossary.adapters.cluster import shipped
 from lossary.adapters.columns.arrays import Array, check_length
-from lossary.adapters.columns.classes import Classes
 from lossary.adapters.display.tables import progress
 from lossary.adapters.models.context import Context
 from lossary.adapters.models.estimators import Operation, model_rows
 from lossary.adapters.models.features import take_rows
 from lossary.adapters.models.fitting import fitted
 from lossary.adapters.models.nesting import layers, takes_context
-from lossary.adapters.models.outputs import predicted
 from lossary.catalog.scoring.tally import Outcome
-from lossary.evaluation.folds.fold_scorer import FoldScorer, Parameters, Predictions
+from lossary.evaluation.folds.fold_scorer import FoldScorer, Parameters, Predictions, Predictor
 from lossary.evaluation.folds.preflight import check_models, untrained_classes
 from lossary.evaluation.folds.setup import Setup
 from lossary.evaluation.resampling.sample import Fold
@@ -63,9 +61,7 @@ class FoldResult(NamedTuple):
 class _Task(NamedTuple):
     """What a worker needs for every job of one set-up, beside the data."""
 
-    operations: list[Operation]
-    classes: Classes | None
-    targets: list[Any] | None
+    predictor: Predictor
     keep_models: bool
     caller: tuple[str, int]
     settings: dict[str, Any]
@@ -159,8 +155,7 @@ def _results(
 
     def calls() -> Iterator[Any]:
         for (setup, jobs), values in zip(work, data, strict=True):
-            operations, target = setup.fold_scorer.operations, setup.fold_scorer.target
-            task = _Task(operations, target.classes, target.names, keep_models, caller, settings)
+            task = _Task(setup.fold_scorer.predictor, keep_models, caller, settings)
             yield from (delayed(_work)(job, task, *(sent[id(v)] for v in values)) for job in jobs)
 
     caller, settings = _process(), get_config()
@@ -233,7 +228,7 @@ def _fit_and_predict(job: Job, task: _Task, X: Any, y: Any, context: Context) ->
     def output(operation: Operation, rows: Array) -> Array:
         with _blamed(job, operation):
             features = model_rows(job.model, X, rows, train)
-            values = predicted(model, operation, features, task.classes, task.targets)
+            values = task.predictor(model, operation, features)
             check_length(values, "Its output", len(rows), "its input")
             return values
 
@@ -244,7 +239,7 @@ def _fit_and_predict(job: Job, task: _Task, X: Any, y: Any, context: Context) ->
         fit_time = time.perf_counter() - start
         del data
     predictions: list[Predictions] = [
-        {operation: output(operation, rows) for operation in task.operations}
+        {operation: output(operation, rows) for operation in task.predictor.kinds}
         for rows in [job.fold.test, train][: 1 + job.score_train]
     ]
     notes = (getattr(each, "_note", "") for each in layers(model) if takes_context(each))

@@ -16,7 +16,9 @@ from lossary.adapters.models.estimators import (
     model_name,
 )
 from lossary.adapters.models.features import features, pandas_index, positions, row_count
+from lossary.catalog.kinds.base import usual_for
 from lossary.catalog.kinds.options import Options, split_options
+from lossary.catalog.kinds.truths import check_one_class_a_row
 from lossary.catalog.registry.specs import resolve_all
 from lossary.catalog.scoring.columns import GROUPINGS
 from lossary.evaluation.folds import target
@@ -81,8 +83,10 @@ def set_up(
         measure = _default_measure(model, kind, y)
     # The classes also serve the model and the folds, whatever the measures.
     measures = resolve_all(measure, parameters, options._replace(positive=None, classes=None))
-    labelled = kind == "classifier" or (
-        kind is None and (hasattr(model, "predict_proba") or target.holds_labels(y))
+    joint = target.joint_truth(measures)
+    labelled = not joint and (
+        kind == "classifier"
+        or (kind is None and (hasattr(model, "predict_proba") or target.holds_labels(y)))
     )
     responses = choose_responses(model, measures, operation, options, labelled, y)
     if options.link != "linear" and not any(each.is_linked for each in responses.values()):
@@ -91,22 +95,27 @@ def set_up(
         )
 
     labels = classes = values = None
-    if labelled or any(each.has_classes for each in responses.values()):
-        labels, classes = target.read_labels(y, options)
-    if labels is None or not all(each.classifies for each in responses.values()):
-        values = _values(y, responses, labels, model)
-    column: Labels | Array = labels if labels is not None else target.read_numbers(values)
+    if joint:
+        values, names = joint.read(y, options)
+        column, y_fit = joint.strata(values), joint.for_model(y, values)
+    else:
+        if labelled or any(each.has_classes for each in responses.values()):
+            labels, classes = target.read_labels(y, options)
+        if labels is None or not all(each.classifies for each in responses.values()):
+            values = _values(y, responses, labels, model)
+        column = labels if labels is not None else target.read_numbers(values)
+        names, y_fit = target.target_names(y), target.for_model(y, labels)
     check_length(column.codes if isinstance(column, Labels) else column, "y", size, "X")
 
     strategy, index = strategy_of(resampling), pandas_index(y, X)
     chosen = target.rows_with_target(column, _rows(rows, size, strategy, index), options)
     given = scoring = target.read_weights(weights, size, "weights", options)
     if options.class_weights is not None:
+        check_one_class_a_row(joint)
         truth = encode(y, "y") if labels is None else labels
         scoring = with_class_weights(given, truth, options.class_weights)
     training = _fit_weights(model, fit_weights, scoring, size, options)
 
-    y_fit = target.for_model(y, labels)
     sample = Sample(chosen, column, group_labels(groups, size))
     if groups is not None and not hasattr(groups, "iloc"):
         groups = as_array(groups, "groups")
@@ -118,7 +127,7 @@ def set_up(
             values,
             labels,
             classes,
-            target.target_names(y),
+            names,
             scoring,
             index,
             target.read_groupings(within, size),
@@ -144,6 +153,8 @@ def _options(keywords: dict[str, Any], where: Any) -> tuple[Options, dict[str, A
 
 
 def _default_measure(model: Any, kind: str | None, y: Any) -> str:
+    if usual := usual_for(y):
+        return usual
     if kind != "regressor" and hasattr(model, "predict_proba"):
         return "log_loss"
     return "accuracy" if kind == "classifier" or (not kind and target.holds_labels(y)) else "rms"

@@ -16,6 +16,8 @@ from lossary.adapters.columns.missing import (
 )
 from lossary.adapters.columns.weights import checked_weights
 from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.truths import JointTruth
+from lossary.catalog.measures.measure import Measure
 from lossary.losses.errors import Argument, InputError
 from lossary.losses.stored import record
 
@@ -25,17 +27,32 @@ class Target(NamedTuple):
     """Every array has an entry for each row of the data, and none is the caller's own."""
 
     values: Array | None
-    """As numbers, or as it came for a bare function; None where only `labels` are read."""
+    """As numbers, as a joint truth reads it, or as it came for a bare function. None where only
+    `labels` are read."""
     labels: Labels | None
     classes: Classes | None
     names: list[Any] | None
-    """The columns of a table of several targets."""
+    """The columns of a table of several targets, or of a joint truth."""
     weights: Array | None
     """The weights that score, with the class weights in them."""
     index: Any
     """The pandas index of the data, if it has one."""
     groupings: Mapping[str, Labels] | None = None
     """The columns, such as `query`, that some measures work within."""
+
+
+def joint_truth(measures: Mapping[str, Measure]) -> JointTruth | None:
+    """The truth of several columns that the measures read, if they do. None may read another."""
+    truths = {key: each._kind.truth for key, each in measures.items()}
+    for key, truth in truths.items():
+        if isinstance(truth, JointTruth):
+            for other in (other for other, own in truths.items() if own is not truth):
+                raise InputError(
+                    f"{key} reads a {truth.task} truth, and {other} does not. Leave one out, or "
+                    "say what a function reads with lossary.measure."
+                )
+            return truth
+    return None
 
 
 def holds_labels(y: Any) -> bool:

@@ -132,6 +132,8 @@ def _constant_model(setup: Setup) -> Any:
 
     measures = setup.fold_scorer.measures
     ranking = measures[ranking_key(measures)]
+    if joint := setup.fold_scorer.joint:
+        return joint.constant_model()
     if setup.fold_scorer.target.classes is not None:
         return DummyClassifier(strategy="prior")
     return DummyRegressor(strategy="median" if ranking.about.estimates == "median" else "mean")

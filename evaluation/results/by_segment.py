@@ -15,7 +15,7 @@ from lossary.catalog.scoring.tally import Outcome
 from lossary.catalog.summaries.base import sum_of
 from lossary.evaluation.folds.combine import averaged, by_repeat
 from lossary.evaluation.folds.fold_scorer import FoldScorer
-from lossary.evaluation.folds.out_of_fold import joined, only
+from lossary.evaluation.folds.out_of_fold import joined, only, scaled_keys
 from lossary.evaluation.folds.row_terms import row_terms
 from lossary.evaluation.folds.run import FoldResult
 from lossary.evaluation.reports.report import Findings, estimates_of, laid_out
@@ -95,7 +95,7 @@ def _one_repeat(
 
 
 def _scorings(fold_scorer: FoldScorer, folds: Sequence[FoldResult]) -> Iterator[Scoring]:
-    scaled = folds[0].parameters
+    scaled = scaled_keys(fold_scorer, folds)
     plain = only(fold_scorer, [key for key in fold_scorer.measures if key not in scaled])
     yield from plain.scorings(*joined(folds), {})
     for key in scaled:

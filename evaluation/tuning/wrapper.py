@@ -103,6 +103,11 @@ class ModelWrapper(BaseEstimator):  # type: ignore[misc]
         """The raw scores of the fitted model."""
         return self._fitted.decision_function(X)
 
+    @_if_the_model_has("predict_survival_function")
+    def predict_survival_function(self, X: Any, **options: Any) -> Any:
+        """The survival curves of the fitted model."""
+        return self._fitted.predict_survival_function(X, **options)
+
     @_if_the_model_has("score")
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """The fitted model's own `score`, usually R² or accuracy."""
