@@ -28,6 +28,7 @@ FILLER, GENERIC, BINDING, EVERYDAY = (
     for key in ("filler", "generic", "binding", "everyday")
 )
 
+_BETTER = {"minimize": "lower minimize", "maximize": "higher maximize"}
 _DROPPED = ("loss", "score", "coefficient", "index")
 
 Index = dict[str, Any]
@@ -190,7 +191,7 @@ def _weights(entry: Entry) -> dict[str, float]:
     facts = [
         k for k, holds in vars(entry.traits).items() if holds is True and k not in entry.varying
     ]
-    facts += [entry.estimates or "", entry.kind]
+    facts += [entry.estimates or "", entry.kind, _BETTER.get(entry.direction or "", "")]
     facts += ["proper scoring rule"] if entry.proper else []
     theirs = (f"{' '.join(find_library(r.library).spellings)} {r.foreign}" for r in entry.elsewhere)
     fields: list[tuple[float, Iterable[str]]] = [

@@ -101,7 +101,7 @@ def _mentions(text: str, bare: str, library: str, index: Index) -> list[Mention]
             call = PATTERNS["call"].search(text[end:])
             if call and call[2] and _is_name(f"{key}atk", index):
                 key += "atk"
-            if start < reached or not _is_name(key, index):
+            if start < reached or "=" in text[start:end] or not _is_name(key, index):
                 continue
             whole = "_" not in (text[start - 1 : start], text[end : end + 1])
             marked = call or text[start - 1 : start] in ("'", '"', "=")

@@ -19,6 +19,7 @@ from lossary.catalog.lookup.matches import Match, matches_of
 from lossary.catalog.lookup.query import Query, completions, read_query
 
 _ADVISED = 10  # the weight of a word for the measures that its advice names
+_TELLING = 3  # the least weight of a word that is not just in an entry's prose
 _MOST_ADVICE = 3
 
 
@@ -65,7 +66,9 @@ def _by_words(query: Query, index: Index) -> tuple[list[str], list[int], list[st
     denied = PATTERNS["denial"].findall(text)
     typed = _once(WORD.findall(PATTERNS["denial"].sub(" ", text)))
     said = [word for word in typed if word not in FILLER and len(word) > 1]
-    words = [word for word in said if word not in GENERIC] or ([] if denied else said)
+    words = [word for word in said if word not in GENERIC] or (
+        [] if denied or query.mentions else said
+    )
     advice = _advice({stem(word) for word in said}, index)
     scores, used = {}, {}
     for name, entry in index["entries"].items():
@@ -77,7 +80,9 @@ def _by_words(query: Query, index: Index) -> tuple[list[str], list[int], list[st
             extra += len(advised) + 2 * sum(phrase in query.text for phrase in entry["phrases"])
             extra += _ADVISED * (len(words) > 1 and all(hits.values()))
             scores[name] = sum(hits.values()) + extra + entry["popularity"] / 4
-            used[name] = [word for word in words if hits[word]], bool(advised)
+            # A part of the search that is only mentioned in passing is no answer.
+            if advised or all(hits.values()) or max(hits.values()) >= _TELLING:
+                used[name] = [word for word in words if hits[word]], bool(advised)
     # At least half of the words must fit, or one common word would answer any question.
     most = max([not denied, len(words) / 2, *(len(hit) for hit, _ in used.values())])
     found = [name for name, (hit, advised) in used.items() if advised or len(hit) >= most]
@@ -99,7 +104,9 @@ def _advice(stems: set[str], index: Index) -> list[tuple[int, list[str]]]:
 
 def _lacks(entry: dict[str, Any], denied: list[str]) -> bool:
     """Whether the entry answers "not" each of the words. A trait must be known to fail."""
-    return all(entry["lacks"].get(word, entry["words"].get(stem(word), 0) < 3) for word in denied)
+    return all(
+        entry["lacks"].get(word, entry["words"].get(stem(word), 0) < _TELLING) for word in denied
+    )
 
 
 def _weight(word: str, entry: dict[str, Any], advised: list[list[str]]) -> float:

@@ -23,7 +23,7 @@ UNUSUAL = {
     "gamma": 1.5,
 }
 UNUSUAL |= {"average": "macro", "weighting": "quadratic", "multiclass": "ovr", "max_fpr": 0.3}
-UNUSUAL |= {"threshold": 0.7, "p": 1.3}
+UNUSUAL |= {"threshold": 0.7, "p": 1.3, "bins": 4, "recall": 0.7, "precision": 0.8}
 TERMS = {
     "": np.zeros_like,
     "log_factorial": lambda y: gammaln(y + 1),
@@ -54,8 +54,9 @@ def case(row):
     rng = np.random.default_rng(7)
     w = rng.integers(1, 9, ROWS) / 2
     several = row.reads.endswith("table") or "weighting=" in row.spec or "average=" in row.spec
+    several |= row.classes == "more" or row.reads in ("logits", "log_probabilities")
     count = 4 if several else 2
-    if row.reads == "values":
+    if row.reads in ("values", "log_means"):
         y, pred = rng.gamma(2, 2, ROWS) + 0.1, rng.gamma(3, 1, ROWS) + 0.3
     else:
         y = rng.choice(count, ROWS, p=np.arange(1, count + 1) / (count * (count + 1) / 2))
@@ -66,7 +67,7 @@ def case(row):
             "scores": (scores[:, 1] - scores[:, 0]).round(1) + 0.03,
             "score_table": scores,
             "probabilities": table[:, 1].copy(),
-            "probability_table": table,
+            **dict.fromkeys(("probability_table", "logits", "log_probabilities"), table),
         }[row.reads]
         if row.name == "CrossEntropyLoss":
             y = rng.random(ROWS)
@@ -81,7 +82,7 @@ def converted(row):
 
     def convert(y, pred, w):
         ours = lo.score(row.spec, y, pred, weights=w, **options)
-        ours *= {"same": 1, "none": 1, "sum": np.sum(w)}[row.weights]
+        ours *= {"sum": np.sum, "by_rows": np.mean}.get(row.weights, lambda _: 1)(w)
         term = np.average(TERMS[row.plus](y), weights=w)
         return row.sign * row.factor * ours**row.power + row.offset + term
 

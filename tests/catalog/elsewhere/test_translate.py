@@ -36,6 +36,8 @@ def test_only_the_kinds_that_the_tests_run_are_marked_as_run():
         *((library, "objective") for library in RUN),
         ("LightGBM", "metric"),
         ("XGBoost", "metric"),
+        ("PyTorch", "loss"),
+        ("TorchMetrics", "metric"),
     }
 
 

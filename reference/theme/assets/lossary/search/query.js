@@ -57,7 +57,7 @@ function mentionsOf(text, bare, library, index) {
       const [start, end] = [token.index, endOf(tokens[last])];
       const call = text.slice(end).match(index.patterns.call);
       if (call?.[2] && isName(`${key}atk`, index)) key += "atk";
-      if (start < reached || !isName(key, index)) continue;
+      if (start < reached || text.slice(start, end).includes("=") || !isName(key, index)) continue;
       const whole = text[start - 1] !== "_" && text[end] !== "_";
       const marked = call || ["'", '"', "="].includes(text[start - 1]);
       if (index.words.everyday.has(key) && !(whole && (marked || library || key === squeezed(text, index)))) continue;

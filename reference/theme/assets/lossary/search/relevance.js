@@ -4,6 +4,7 @@ import { matchesOf } from "./matches.js";
 import { completions, readQuery } from "./query.js";
 
 const ADVISED = 10;
+const TELLING = 3;
 const MOST_ADVICE = 3;
 
 const count = (items, wanted) => items.filter(wanted).length;
@@ -35,7 +36,7 @@ function byWords(query, index) {
   const typed = once(wordsOf(text.replace(index.everywhere.denial, " "), index));
   const said = typed.filter((word) => !filler.has(word) && word.length > 1);
   let words = said.filter((word) => !generic.has(word));
-  if (!words.length && !denied.length) words = said;
+  if (!words.length && !denied.length && !query.mentions.length) words = said;
   const advice = adviceFor(said.map((word) => stem(word, index)), index);
   const scored = [];
   for (const [name, entry] of Object.entries(index.entries)) {
@@ -47,6 +48,7 @@ function byWords(query, index) {
     extra += advised.length + 2 * count(entry.phrases, (phrase) => query.text.includes(phrase));
     extra += words.length > 1 && hits.every(Boolean) ? ADVISED : 0;
     const score = hits.reduce((a, b) => a + b, extra + entry.popularity / 4);
+    if (!advised.length && !hits.every(Boolean) && Math.max(...hits) < TELLING) continue;
     scored.push({ name, score, hit: words.filter((_, i) => hits[i]), advised: advised.length });
   }
   const most = Math.max(denied.length ? 0 : 1, words.length / 2, ...scored.map(({ hit }) => hit.length));
@@ -65,7 +67,7 @@ function adviceFor(stems, index) {
 }
 
 function lacks(entry, denied, index) {
-  return denied.every((word) => entry.lacks[word] ?? (entry.words[stem(word, index)] ?? 0) < 3);
+  return denied.every((word) => entry.lacks[word] ?? (entry.words[stem(word, index)] ?? 0) < TELLING);
 }
 
 function weight(word, { words, chinese }, advised, index) {
