@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.options import Options, stand_in
 from lossary.catalog.registry.specs import MeasureLike, is_several
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.sources.opening import open_call
@@ -38,6 +38,7 @@ def score(
     - `link`: how a margin loss reads a probability: as 2p - 1, or with "logit" as its log-odds.
     - `missing`: "drop" leaves out rows with a missing truth or prediction, and reports them.
     - `undefined`: the value to give, instead of NaN and a warning, where a measure has none.
+      "skip" leaves those classes, labels, rows or queries out of an average, and reports them.
     - `per_target`: for several regression targets, a mapping instead of their mean.
     - Any other keyword, such as `average`, is a parameter of the measures that have it.
 
@@ -73,7 +74,7 @@ def per_observation(
     for key, each in scoring.measures.items():
         targets = scoring.row_values(key)
         count = sum(int(np.isnan(values).sum()) for values in targets.values())
-        if count and chosen.undefined is None:
+        if count and stand_in(chosen.undefined) is None:
             because = f" because {each._undefined}" if each._undefined else ""
             warn(f"{key} is undefined in {count:,} rows{because}.", UndefinedMeasureWarning)
         results[key] = finished_rows(targets, chosen)
@@ -82,9 +83,9 @@ def per_observation(
 
 def finished_rows(targets: dict[Any, Floats], options: Options) -> Any:
     """Each target's per-observation values with `undefined` filled in: apart, or their mean."""
-    if options.undefined is not None:
+    if (instead := stand_in(options.undefined)) is not None:
         for values in targets.values():
-            values[np.isnan(values)] = options.undefined
+            values[np.isnan(values)] = instead
     apart = options.per_target and None not in targets
     return targets if apart else np.mean([*targets.values()], axis=0)
 

@@ -10,7 +10,7 @@ from lossary.adapters.columns.classes import Classes, find_classes, format_label
 from lossary.adapters.columns.labels import encode, plain_label
 from lossary.adapters.models.estimators import Operation, model_kind
 from lossary.adapters.models.outputs import detects_outliers, warn_of_common_outliers
-from lossary.catalog.kinds.options import PUBLIC, split_options
+from lossary.catalog.kinds.options import PUBLIC, split_options, stand_in
 from lossary.catalog.score import Measures, as_asked, score
 from lossary.evaluation.folds.fold_scorer import Predictor
 from lossary.evaluation.folds.response_methods import choose_responses
@@ -102,7 +102,7 @@ class Scorer:
             raise InputError(
                 f"To tune a threshold, {key} must be a measure of labels, without threshold=."
             )
-        if options.undefined is None and len(encode(y_pred, "y_pred").seen()) == 1:
+        if stand_in(options.undefined) is None and len(encode(y_pred, "y_pred").seen()) == 1:
             # At the ends of the range many measures have no value, and NaN would count as best.
             options = options._replace(undefined=-self._sign * math.inf)
         given = {name: getattr(options, name) for name in PUBLIC}

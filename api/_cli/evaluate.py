@@ -46,7 +46,7 @@ def evaluate(
     average: str | None = None,
     operation: Operation | None = None,
     link: Literal["linear", "logit"] = "linear",
-    undefined: float | None = None,
+    undefined: float | Literal["skip"] | None = None,
     no_baseline: Switch = False,
     by: Several = (),
     ci: Switch = False,
@@ -108,7 +108,7 @@ def evaluate(
     link
         How a margin loss reads a probability: as 2p - 1, or as its log-odds.
     undefined
-        The value to give where a measure has none.
+        The value to give where a measure has none; or skip, to average only what has one.
     no_baseline
         Leave the constant prediction out of a leaderboard.
     by

@@ -87,7 +87,7 @@ def score(
     threshold: float | None = None,
     average: str | None = None,
     link: Literal["linear", "logit"] = "linear",
-    undefined: float | None = None,
+    undefined: float | Literal["skip"] | None = None,
     per_target: Switch = False,
     truth: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     id: str | None = None,
@@ -140,7 +140,7 @@ def score(
     link
         How a margin loss reads a probability: as 2p - 1, or as its log-odds.
     undefined
-        The value to give where a measure has none.
+        The value to give where a measure has none; or skip, to average only what has one.
     per_target
         For several targets, give each one's result instead of their mean.
     truth

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
 
 from lossary.adapters.columns.classes import warn_if_coded_differently
 from lossary.adapters.columns.missing import position
@@ -11,6 +11,15 @@ from lossary.adapters.columns.probabilities import check_link
 from lossary.catalog.kinds.names import check_kind_name, load_kind
 from lossary.losses.errors import Argument, InputError
 from lossary.losses.stored import record
+
+SKIP: Final = "skip"
+IfUndefined = float | Literal["skip"] | None
+"""What `undefined=` may be: a value to stand in, or to leave out of an average what has none."""
+
+
+def stand_in(undefined: IfUndefined) -> float | None:
+    """The number to give in place of one that is undefined, if there is such a number."""
+    return None if undefined is None or isinstance(undefined, str) else float(undefined)
 
 
 @record
@@ -24,7 +33,7 @@ class Options(NamedTuple):
     threshold: float | None = None
     link: str = "linear"
     missing: str = "raise"
-    undefined: float | None = None
+    undefined: IfUndefined = None
     per_target: bool = False
     where: Callable[[int], str] = position
     """How errors name a row."""
@@ -38,8 +47,10 @@ class Options(NamedTuple):
             check_kind_name(self.prediction)
         if self.missing not in ("raise", "drop"):
             raise InputError(f'missing must be "raise" or "drop", not {self.missing!r}.')
-        if self.undefined is not None and not isinstance(self.undefined, Real):
-            raise InputError(f"undefined must be a number, not {self.undefined!r}.")
+        if not isinstance(self.undefined, Real | None) and str(self.undefined) != SKIP:
+            raise InputError(
+                Argument("undefined"), f' must be a number or "skip", not {self.undefined!r}.'
+            )
         if self.link != "linear":
             check_link(self.link)
             load_kind(self.prediction).check_link()

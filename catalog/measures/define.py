@@ -4,6 +4,9 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, NotRequired, Self, TypedDict, Unpack
 
+import numpy as np
+
+from lossary.adapters.columns.weights import total_weight, weighted_sum
 from lossary.catalog.measures.builtin import builtin_measure
 from lossary.catalog.measures.measure import REQUIRED, Accepts, Aggregation, Direction, Measure
 from lossary.catalog.summaries.base import Maximum, Recipe, Sum, Summary, Terms, sum_of
@@ -26,6 +29,37 @@ class PerClass(NamedTuple):
     """Why a value may be undefined, completing "... for the class 'c' because"."""
     errors: Floats | None = None
     """Where the values are approximate, the error bound of each."""
+    nouns: tuple[str, str] = ("class", "classes")
+
+
+class PerUnit(NamedTuple):
+    """A weighted mean over rows or queries, of which some may have no value."""
+
+    total: float
+    """Σ weight · value, over those that have a value."""
+    weight: float
+    """Their weight."""
+    lacking: int
+    """How many have no value."""
+    lacking_weight: float
+    why: str
+    """Completing "... for 3 rows because"."""
+    nouns: tuple[str, str] = ("row", "rows")
+
+    @classmethod
+    def of(
+        cls,
+        values: Floats,
+        weights: Floats | None,
+        why: str,
+        nouns: tuple[str, str] = ("row", "rows"),
+    ) -> Self:
+        """From each one's value, NaN where it has none, and its positive weight."""
+        lacks = np.isnan(values)
+        weights = np.ones(len(values)) if weights is None else weights
+        own = weights[~lacks]
+        total, weight = weighted_sum(values[~lacks], own), total_weight(own)
+        return cls(total, weight, int(lacks.sum()), float(weights[lacks].sum()), why, nouns)
 
 
 @public
@@ -114,7 +148,7 @@ def from_summary(
     per_row: Terms | None = None,
     **facts: Unpack[Facts],
 ) -> Callable[[Callable[..., Any]], Measure]:
-    """Define a measure as `finish(*summaries, **params)`, which gives a float or `PerClass`.
+    """Define a measure as `finish(*summaries, **params)`, a float, `PerClass` or `PerUnit`.
 
     A summary that depends on the parameters is given as a function from them to its recipe.
     """

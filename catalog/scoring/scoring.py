@@ -8,7 +8,7 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.labels import Labels
-from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.options import SKIP, Options
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.measure import Measure, NoRowValues
 from lossary.catalog.scoring.plan import View
@@ -78,6 +78,8 @@ class Scoring(NamedTuple):
                     if rows.weights is not None:
                         if weighted:
                             mean = 1 if measure.aggregation == "sum" else rows.total / len(rows)
+                            if self.options.undefined == SKIP and measure.aggregation != "sum":
+                                mean = rows.weights[~np.isnan(terms) | (rows.weights == 0)].mean()
                             terms *= rows.weights / mean
                         terms[rows.weights == 0] = 0
                 values[target] = terms

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from lossary.adapters.display.plots import Line
+from lossary.catalog.kinds.options import IfUndefined, stand_in
 from lossary.catalog.measures.classification.rank_areas import pr_area, roc_area
 from lossary.catalog.measures.define import Undefined
 from lossary.catalog.summaries.ranking import Steps
@@ -24,11 +25,12 @@ class OneClass(NamedTuple):
 
     label: Any
     steps: Steps
-    undefined: float | None
+    undefined: IfUndefined
 
     @property
     def gap(self) -> float:
-        return math.nan if self.undefined is None else float(self.undefined)
+        instead = stand_in(self.undefined)
+        return math.nan if instead is None else instead
 
     @property
     def prevalence(self) -> float:
@@ -44,7 +46,7 @@ class OneClass(NamedTuple):
         running = np.concatenate([[0], weights.cumsum()])
         if running[-1]:
             return running / running[-1]  # type: ignore[no-any-return]
-        if self.undefined is None:
+        if stand_in(self.undefined) is None:
             message = f"{what} is undefined for {the_class(self.label)} because it is {why}."
             warn(message, UndefinedMeasureWarning)
         return np.full(len(running), self.gap)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lossary.adapters.columns.classes import Classes
+from lossary.catalog.kinds.options import SKIP, IfUndefined, stand_in
 from lossary.catalog.kinds.rows import Reading, Rows
 from lossary.catalog.measures.classification.against_rest import over
 from lossary.catalog.measures.classification.rank_areas import below
@@ -30,7 +31,7 @@ class _Tables(Confusion):
         return Counts(cells[::3], cells[2:0:-1], cells[1:3], cells[::-3])
 
 
-def sweep(measure: Measure, classes: Classes, steps: Steps, undefined: float | None) -> Floats:
+def sweep(measure: Measure, classes: Classes, steps: Steps, undefined: IfUndefined) -> Floats:
     """The measure with no row called positive, and then down to each step in turn."""
     positives, negatives = np.append(0, steps.positives), np.append(0, steps.negatives)
     cells = np.array([below(negatives), negatives.cumsum(), below(positives), positives.cumsum()])
@@ -50,11 +51,12 @@ def sweep(measure: Measure, classes: Classes, steps: Steps, undefined: float | N
     return _filled(values, undefined)
 
 
-def _filled(values: Floats, undefined: float | None) -> Floats:
-    return values if undefined is None else np.where(np.isnan(values), undefined, values)
+def _filled(values: Floats, undefined: IfUndefined) -> Floats:
+    instead = stand_in(undefined)
+    return values if instead is None else np.where(np.isnan(values), instead, values)
 
 
-def _of_tables(measure: Measure, tables: _Tables, undefined: float | None) -> Floats:
+def _of_tables(measure: Measure, tables: _Tables, undefined: IfUndefined) -> Floats:
     result = measure._finish(tables, **measure.params)
     if not isinstance(result, PerClass):
         return result  # type: ignore[no-any-return]
@@ -63,8 +65,8 @@ def _of_tables(measure: Measure, tables: _Tables, undefined: float | None) -> Fl
             "A curve needs one number at each threshold, not ", Option("average", "per_class"), "."
         )
     values = _filled(result.values, undefined)
-    counted = np.where(result.shares > 0, values * result.shares, 0)
-    return over(counted.sum(axis=0), result.shares.sum(axis=0))
+    shares = np.where(np.isnan(values), 0, result.shares) if undefined == SKIP else result.shares
+    return over(np.where(shares > 0, values * shares, 0).sum(axis=0), shares.sum(axis=0))
 
 
 def _four_rows(classes: Classes, weights: Floats | None) -> Rows:

@@ -8,7 +8,7 @@ import numpy as np
 
 from lossary.catalog.measures.define import Bounded
 from lossary.catalog.measures.measure import Aggregation, Measure
-from lossary.catalog.scoring.tally import category_of, status_of
+from lossary.catalog.scoring.tally import category_of, status_of, warn_of_skipped
 from lossary.evaluation.folds.run import FoldResult
 from lossary.losses.errors import UndefinedMeasureWarning, warn
 
@@ -20,11 +20,18 @@ def by_repeat(results: Sequence[FoldResult]) -> list[list[FoldResult]]:
     return list(repeats.values())
 
 
+def weight_of(result: FoldResult, key: str) -> float:
+    """How much a fold counts in a measure: as its rows weigh, or the queries or rows averaged."""
+    own = result.outcomes[key].weight
+    return result.weight if own is None else own
+
+
 def measurement(key: str, measure: Measure, results: Sequence[FoldResult]) -> Any:
     """Each fold counts by its weight; one without any is skipped. Nothing warns here."""
     repeats = []
-    for folds in by_repeat([result for result in results if result.weight]):
-        values, weights = [each.outcomes[key].value for each in folds], [e.weight for e in folds]
+    for folds in by_repeat([result for result in results if weight_of(result, key)]):
+        values = [each.outcomes[key].value for each in folds]
+        weights = [weight_of(each, key) for each in folds]
         repeats.append(combined(values, weights, measure.aggregation))
     return averaged(repeats)
 
@@ -82,10 +89,12 @@ def part_of(value: Any, name: Any) -> Any:
 
 def reason(key: str, results: Sequence[FoldResult]) -> str:
     """Why a measurement is not finite, reading on from the measure's name; else nothing."""
+    counted = [weight_of(each, key) for each in results]
+    counted = counted if any(counted) else [each.weight for each in results]
     faulty = [
         (number, result.outcomes[key].reason)
         for number, result in enumerate(results, 1)
-        if result.weight and result.outcomes[key].reason
+        if counted[number - 1] and result.outcomes[key].reason
     ]
     if not faulty or len(results) == 1:
         return faulty[0][1] if faulty else ""
@@ -102,6 +111,7 @@ def warn_of_gaps(keys: Sequence[str], results: Sequence[FoldResult]) -> None:
             "have no weight, so they have no value and the measurement skips them.",
             UndefinedMeasureWarning,
         )
+    warn_of_skipped((each.outcomes for each in results), "the folds" * (len(results) > 1))
     for key in keys:
         if why := reason(key, results):
             category = category_of(

@@ -13,7 +13,7 @@ from lossary.catalog.scoring.group_stream import GroupStream
 from lossary.catalog.scoring.groups import Key, Segments, segments_of, tallies_by
 from lossary.catalog.scoring.prepare import prepare
 from lossary.catalog.scoring.scoring import Scoring
-from lossary.catalog.scoring.tally import Outcome, Tally, category_of, status_of
+from lossary.catalog.scoring.tally import Outcome, Tally, category_of, status_of, warn_of_skipped
 from lossary.catalog.sources.opening import open_call
 from lossary.evaluation.reports.report_table import Report
 from lossary.evaluation.uncertainty.cells import Cell, cells_of
@@ -121,7 +121,7 @@ def laid_out(
     lines: list[dict[str, Any]] = []
     limits = None
     for group, (rows, weight, estimates, intervals) in found.items():
-        for (key, label), (value, reason) in estimates.items():
+        for (key, label), (value, reason, *_) in estimates.items():
             of_class = measures[key].task == "classification"
             line = {
                 "measure": key,
@@ -163,10 +163,11 @@ def laid_out(
 def estimates_of(tallies: Mapping[Key, Tally], options: Options) -> Estimates:
     """Each group's numbers. Where a measure has one per class, it has in every group."""
     outcomes = {group: tally.outcomes(options) for group, tally in tallies.items()}
+    warn_of_skipped(outcomes.values(), "the groups" * (len(outcomes) > 1))
     labels = {
         key: list(value)
         for own in outcomes.values()
-        for key, (value, _) in own.items()
+        for key, (value, *_) in own.items()
         if isinstance(value, dict)
     }
     for own in outcomes.values():

@@ -10,7 +10,7 @@ import numpy as np
 from lossary.catalog.measures.measure import Aggregation
 from lossary.catalog.scoring.groups import segments_of
 from lossary.catalog.scoring.scoring import Scoring
-from lossary.evaluation.folds.combine import difference, error_bound, reason
+from lossary.evaluation.folds.combine import difference, error_bound, reason, weight_of
 from lossary.evaluation.folds.out_of_fold import only
 from lossary.evaluation.folds.run import FoldResult
 from lossary.evaluation.results.scored_folds import ScoredFolds
@@ -153,8 +153,12 @@ def _fold_test(
 
     `folds` is the k of `_standard_error`.
     """
-    counted, aggregation = counted_folds(result), result._fold_scorer.measures[cell[0]].aggregation
+    aggregation = result._fold_scorer.measures[cell[0]].aggregation
+    counted = counted_folds(result)
+    valued = [at for at in counted if weight_of(result._results[at], cell[0])]
+    counted = valued if len(valued) > 1 else counted
     results = [result._results[at] for at in counted]
+    results = [each._replace(weight=weight_of(each, cell[0]) or each.weight) for each in results]
     error = _standard_error(values[counted], results, aggregation, folds)
     limits = _limits(estimate, error, len(counted) - 1, level)
     binning = binning_caveat(error_bound(estimate), limits["low"], limits["high"])

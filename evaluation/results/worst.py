@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
+from lossary.catalog.kinds.options import stand_in
 from lossary.catalog.measures.measure import NoRowValues
 from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.folds.row_terms import row_terms
@@ -101,8 +102,8 @@ def _first_with_row_values(
 def _row_values(fold_scorer: FoldScorer, key: str, result: FoldResult) -> Floats:
     terms = np.array([*row_terms(fold_scorer, key, result)[1].values()])
     values = np.sqrt(terms) if fold_scorer.measures[key].aggregation == "rms" else terms
-    if fold_scorer.options.undefined is not None:
-        values[np.isnan(values)] = fold_scorer.options.undefined
+    if (instead := stand_in(fold_scorer.options.undefined)) is not None:
+        values[np.isnan(values)] = instead
     return values.mean(axis=0)  # type: ignore[no-any-return]
 
 

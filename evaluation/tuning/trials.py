@@ -10,7 +10,7 @@ from lossary.adapters.columns.arrays import Array
 from lossary.adapters.display.tables import cell_text
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.tally import Outcome
-from lossary.evaluation.folds.combine import measurement, reason, warn_of_gaps
+from lossary.evaluation.folds.combine import measurement, reason, warn_of_gaps, weight_of
 from lossary.evaluation.folds.fold_scorer import FoldScorer, Parameters, Predictions
 from lossary.evaluation.folds.run import FoldResult, Job, jobs_for, run
 from lossary.evaluation.folds.setup import Setup
@@ -114,7 +114,7 @@ def trial_of(key: str, measure: Measure, results: Sequence[FoldResult]) -> Trial
     """For k equal folds in each repeat, the standard error is their deviation over √k."""
     per_fold = [float(each.outcomes[key].value) for each in results]
     value = measurement(key, measure, results)
-    weights = np.array([each.weight for each in results])
+    weights = np.array([weight_of(each, key) for each in results])
     values, weights = np.array(per_fold)[weights > 0], weights[weights > 0]
     deviation = error = math.nan
     if len(values) > 1 and np.isfinite(values).all():

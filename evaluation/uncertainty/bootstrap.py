@@ -6,6 +6,7 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.display.tables import progress
+from lossary.catalog.kinds.options import IfUndefined, stand_in
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.builtin import all_measures
 from lossary.catalog.scoring.scoring import Scoring, TargetRows
@@ -75,7 +76,7 @@ def _scorer(scoring: Scoring, units: Units) -> Callable[[Array], dict[Cell, Floa
 
 
 def _part_scorer(
-    part: TargetRows, drawn: Units, undefined: float | None
+    part: TargetRows, drawn: Units, undefined: IfUndefined
 ) -> Callable[[Array], dict[Cell, Floats]]:
     view, rows, units = part.view, part.rows.ready(screen=False), drawn.of_row
     if drawn.strata is not None:
@@ -88,8 +89,8 @@ def _part_scorer(
 
     def values(table: Array) -> dict[Cell, Floats]:
         found: dict[Cell, Floats] = {(key, None): area(table) for key, area in areas.items()}
-        if undefined is not None:
-            found = {cell: np.where(np.isnan(x), undefined, x) for cell, x in found.items()}
+        if (instead := stand_in(undefined)) is not None:
+            found = {cell: np.where(np.isnan(x), instead, x) for cell, x in found.items()}
         for number, summaries in enumerate(zip(*(each(table) for each in redraws), strict=True)):
             for key, places in needs.items():
                 own = [summaries[at] for at in places]

@@ -18,7 +18,10 @@ def cell_name(cell: Cell) -> str:
 def cells_of(outcomes: Mapping[str, Outcome]) -> dict[Cell, Outcome]:
     """One outcome for each number, with a reason only where that number is not finite."""
     return {
-        (key, label): Outcome(number, "" if math.isfinite(number) else reason)
-        for key, (value, reason) in outcomes.items()
+        (key, label): each._replace(
+            value=number, reason="" if math.isfinite(number) else each.reason
+        )
+        for key, each in outcomes.items()
+        for value in [each.value]
         for label, number in (value.items() if isinstance(value, Mapping) else [(None, value)])
     }

@@ -17,7 +17,7 @@ from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.groups import segments_of
 from lossary.catalog.scoring.prepare import prepare
 from lossary.catalog.scoring.scoring import Scoring
-from lossary.catalog.scoring.tally import Outcome
+from lossary.catalog.scoring.tally import Outcome, warn_of_skipped
 from lossary.evaluation.folds.combine import difference
 from lossary.evaluation.uncertainty.cells import Cell, cells_of
 from lossary.evaluation.uncertainty.design import with_design
@@ -97,7 +97,11 @@ def comparisons_of(pair: Sequence[Scoring], spec: IntervalSpec) -> dict[Cell, Co
         with _naming(name):
             tallies.append(scoring.tally())
     tallies[0].check()
-    a, b = (cells_of(x.outcomes(rows.options)) for x, rows in zip(tallies, pair, strict=True))
+    outcomes = [x.outcomes(rows.options) for x, rows in zip(tallies, pair, strict=True)]
+    # Where both leave out the same, that is said once.
+    warn_of_skipped([outcomes[0]])
+    warn_of_skipped([{k: v for k, v in outcomes[1].items() if v.skipped != outcomes[0][k].skipped}])
+    a, b = map(cells_of, outcomes)
     if a.keys() != b.keys():
         raise InputError("The two predictions name different targets. Name their columns alike.")
     gaps = {cell: _difference(a[cell], b[cell]) for cell in a}

@@ -10,6 +10,7 @@ from lossary.catalog.score import Measures, as_asked
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.groups import segments_of
 from lossary.catalog.scoring.prepare import prepare
+from lossary.catalog.scoring.tally import warn_of_skipped
 from lossary.evaluation.uncertainty.cells import cells_of
 from lossary.evaluation.uncertainty.design import with_design
 from lossary.evaluation.uncertainty.methods import intervals_by
@@ -57,7 +58,8 @@ def interval(
     )
     tally = scoring.tally()
     tally.check()
-    estimates = cells_of(tally.outcomes(chosen))
+    warn_of_skipped([outcomes := tally.outcomes(chosen)])
+    estimates = cells_of(outcomes)
     whole = segments_of(None, scoring.size + scoring.dropped)
     found = intervals_by(scoring, whole, {(): estimates}, spec, {(): tally})
     return as_asked(measure, warn_and_unwrap(found[()]))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
+from lossary.catalog.kinds.options import IfUndefined
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.classification.areas import auc, gini
 from lossary.catalog.measures.define import aggregated
@@ -176,7 +177,7 @@ def linearise(
     summaries: Sequence[Sequence[Summary]],
     weights: Floats,
     labels: Sequence[Any],
-    undefined: float | None,
+    undefined: IfUndefined,
 ) -> Smooth | RocArea:
     """From the measure's `summaries` in each group, and the groups' `weights`."""
     if is_roc_area(measure):
@@ -202,7 +203,7 @@ def linearise(
     return Smooth(measure, finish, coordinates, labels)
 
 
-def _value(measure: Measure, undefined: float | None, summaries: Sequence[Summary]) -> Any:
+def _value(measure: Measure, undefined: IfUndefined, summaries: Sequence[Summary]) -> Any:
     return finished(measure, summaries, undefined).value
 
 
