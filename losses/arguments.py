@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Domain, Floats
+from lossary.losses.tensors import has_gradient, without_tensors
 
 
 def parameter(loss: object, name: str, value: object, domain: Domain | None = None) -> float:
@@ -33,6 +34,12 @@ def shortest(value: object) -> str:
 
 def as_reals(values: object, name: str) -> NDArray[Any]:
     """`values` as numbers, with NaN where one is missing or masked. An array is not copied."""
+    if has_gradient(values):
+        raise InputError(
+            f"{name} is a tensor with gradients, which a loss on NumPy arrays would cut off. To "
+            "train, use lossary.to_torch(loss) or lossary.to_jax(loss); to score, lossary.score."
+        )
+    values = without_tensors(values, name)
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":
@@ -106,7 +113,7 @@ def label_codes(y_true: object, y_pred: object) -> tuple[Floats, Floats]:
         np.where(np.ma.getmaskarray(labels), math.nan, labels.data.astype(object))
         if isinstance(labels, np.ma.MaskedArray)
         else np.asarray(labels, dtype=object)
-        for labels in (y_true, y_pred)
+        for labels in (without_tensors(y_true, "y_true"), without_tensors(y_pred, "y_pred"))
     ]
     codes: dict[object, float] = {}
     is_text = []

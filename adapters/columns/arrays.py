@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lossary.losses.errors import Y_TRUE, InputError
+from lossary.losses.tensors import without_tensors
 
 Array = NDArray[Any]
 
@@ -30,7 +31,8 @@ def is_missing(value: Any) -> bool:
 
 def as_array(column: Any, name: str) -> Array:
     """A column (1-D) or table (2-D) with its values as they are. (n, 1) is a column."""
-    array = column if type(column) is np.ndarray else _converted(column, name)
+    plain = type(column) is np.ndarray and column.dtype.isbuiltin == 1
+    array = column if plain else _converted(column, name)
     if array.dtype.names and array.ndim == 1:
         array = _converted({field: array[field] for field in array.dtype.names}, name)
     if array.ndim == 1:
@@ -42,6 +44,7 @@ def as_array(column: Any, name: str) -> Array:
 
 
 def _converted(column: Any, name: str) -> Array:
+    column = without_tensors(column, name)
     if hasattr(column, "mask") and library(column) == "numpy":
         return np.where(column.mask, np.array(None), column.data)
     try:
@@ -104,6 +107,8 @@ def is_table(column: Any) -> bool:
     """Whether it has several columns."""
     if type(column) in (list, tuple):
         first = column[0] if column else None
+        if getattr(first, "shape", None) == ():
+            return False
         return hasattr(first, "__len__") and not isinstance(first, str | bytes) and len(first) > 1  # type: ignore[arg-type]
     shape = getattr(column, "shape", None)
     if shape is None:

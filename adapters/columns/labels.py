@@ -9,6 +9,7 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array, as_array, is_missing, library
 from lossary.losses.errors import InputError
 from lossary.losses.stored import record
+from lossary.losses.tensors import is_tensor
 from lossary.losses.threads import map_blocks
 
 MAX_CLASSES = 10_000
@@ -233,6 +234,8 @@ def _by_hashing(array: Array, name: str) -> Labels:
 def plain_label(value: Any) -> Any:
     """A label as a Python value, with 1.0 written 1. Times stay NumPy's, for their nanoseconds."""
     if isinstance(value, np.generic) and (value.dtype.kind not in "mM" or value.dtype == "M8[D]"):
+        value = value.item()
+    if getattr(value, "ndim", None) == 0 and is_tensor(value):
         value = value.item()
     return int(value) if isinstance(value, float) and value.is_integer() else value
 

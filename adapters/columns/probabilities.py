@@ -149,6 +149,8 @@ def check_probabilities(values: Floats, where: Callable[[int], str]) -> None:
     if wrong.any():
         two_decimals = (np.abs(values - values.round(2)) < 1e-7).all(axis=1)
         wrong &= ~two_decimals | (miss > min(5e-3 * width, 0.05) + 1e-6)
+        bfloat16 = (np.frexp(values)[0] * 2**8 % 1 == 0).all(axis=1)
+        wrong &= ~bfloat16 | (miss > 2**-7)
     if wrong.any():
         row = int(wrong.argmax())
         raise InputError(
