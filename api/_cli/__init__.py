@@ -11,7 +11,6 @@ from contextlib import contextmanager
 
 from cyclopts import App, CycloptsError
 
-from lossary._cli.spelling import as_flags
 from lossary.adapters.display.tables import plain
 from lossary.adapters.extras import MissingExtraError
 from lossary.losses.errors import InputError, LossaryWarning
@@ -41,6 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     def worded(problem: Warning | Exception | str) -> str:
         if not isinstance(problem, InputError | LossaryWarning):
             return str(problem)
+        from lossary._cli.spelling import as_flags
+
         arguments = app[tokens[0]].assemble_argument_collection()
         return as_flags(problem.message, {name for each in arguments for name in each.names})
 

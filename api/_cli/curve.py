@@ -94,9 +94,9 @@ def curve(
         raise InputError(f"--bins and --strategy belong to the calibration curve, not to {kind}.")
     picture = out if out and out.suffix.lower() in _PICTURES else None
     out = None if picture else out
-    format = choose_format(json=json, csv=csv, out=out)
-    if out and format == "table":
+    if out and not (json or csv or out.suffix.lower() in (".csv", ".json")):
         raise InputError(f"--out must end in {', '.join(_PICTURES)}, .csv or .json: got {out}.")
+    format = choose_format(json=json, csv=csv, out=out)
     figure = picture and require("matplotlib.figure", "plot").Figure(layout="constrained")
 
     source = joined([file, *parts], truth, id, reading, picture or out)

@@ -13,6 +13,7 @@ _OTHER_NAMES = {
     "y_pred_b": "against",
     "class_weights": "class_weight",
 }
+_QUOTE, _ESCAPED = "'", r"'\''"
 
 
 def as_flags(message: Message, flags: Collection[str]) -> str:
@@ -24,6 +25,9 @@ def as_flags(message: Message, flags: Collection[str]) -> str:
             return option
         if option.value is ... or option.value is True:
             return flag
+        # A class keeps its quotes, which show where it ends.
+        if isinstance(option.value, str) and option.endswith(repr(option.value)):
+            return f"{flag} '{option.value.replace(_QUOTE, _ESCAPED)}'"
         return " ".join(f"{flag} {shlex.quote(each)}" for each in _values(option.value))
 
     return message.spelt(spell)

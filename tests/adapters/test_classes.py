@@ -61,7 +61,12 @@ def test_a_named_column_may_be_for_a_class_that_does_not_occur():
 
 def test_columns_that_name_no_class_are_refused():
     with pytest.raises(lo.InputError, match="none is named 'a'"):
-        lo.log_loss(["a", "b"], pd.DataFrame({"p_b": [0.2, 0.6], "p_a": [0.8, 0.4]}))
+        lo.log_loss(["a", "b"], pd.DataFrame({"first": [0.2, 0.6], "second": [0.8, 0.4]}))
+
+
+def test_columns_name_their_classes_beside_a_common_word():
+    table = pd.DataFrame({"p_b": [0.2, 0.6], "p_a": [0.8, 0.4]})
+    assert lo.log_loss(["a", "b"], table) == pytest.approx(-math.log(0.8 * 0.6) / 2)
 
 
 def test_a_bare_table_follows_the_class_order():
