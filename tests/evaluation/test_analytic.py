@@ -145,6 +145,18 @@ def test_a_mean_and_a_sum_get_students_interval(level, offset):
     assert limits(found["l1_sum"]) == pytest.approx(12 * expected, abs=1e-4)
 
 
+def test_a_range_is_used_only_where_it_holds():
+    errors, loss = np.linspace(0, 30, 200), lo.TukeyLoss(20)
+    terms = loss(np.zeros(200), errors)
+    assert terms.mean() > loss.about.range[1]
+    expected = stats.t.interval(0.95, 199, terms.mean(), stats.sem(terms))
+    assert limits(analytic(loss, np.zeros(200), errors)) == pytest.approx(expected)
+    assert analytic("mae", [0] * 5, [0, 0, 0, 0, 9]).low == 0
+    always = analytic("coverage", [0] * 1000, [[-1, 1]] * 1000)
+    expected = stats.binomtest(1000, 1000).proportion_ci(method="wilson")
+    assert limits(always) == pytest.approx(expected, abs=1e-4)
+
+
 def test_a_comparison_of_means_is_the_paired_t_test():
     a, b = np.random.default_rng(0).uniform(10, 100, (2, 60))
     found = lo.compare("mae", np.zeros(60), a, b, method="analytic")

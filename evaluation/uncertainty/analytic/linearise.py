@@ -72,9 +72,11 @@ def _has_coordinates(measure: Measure) -> bool:
 
 
 def bounds_of(measure: Measure) -> tuple[float, float]:
-    """The range of a measure, if it is known to hold for its parameters."""
-    numeric = any(isinstance(measure.params[name], float) for name in measure._given)
-    return (-math.inf, math.inf) if numeric else measure.about.range
+    """The range in a measure's entry, unless a numeric parameter may have moved it."""
+    given = [measure.params[name] for name in measure._given]
+    given += measure.loss.params.values() if measure.loss else ()
+    known = all(isinstance(value, str | None) for value in given)
+    return measure.about.range if known else (-math.inf, math.inf)
 
 
 class RocArea(NamedTuple):
