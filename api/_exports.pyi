@@ -180,8 +180,9 @@ from .evaluation.tuning.training_size_curve import (
 )
 from .evaluation.tuning.tuned_model import TunedModel as TunedModel
 from .evaluation.tuning.tuning_history import TuningHistory as TuningHistory
-from .evaluation.uncertainty.compare import Comparison as Comparison, compare as compare
-from .evaluation.uncertainty.interval import Interval as Interval, interval as interval
+from .evaluation.uncertainty.compare import compare as compare
+from .evaluation.uncertainty.interval import interval as interval
+from .evaluation.uncertainty.results import Comparison as Comparison, Interval as Interval
 from .integrations.boosting.booster import Booster as Booster
 from .integrations.boosting.eval_metric import EvalMetric as EvalMetric
 from .integrations.boosting.objective import Objective as Objective

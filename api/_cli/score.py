@@ -22,8 +22,9 @@ from lossary.catalog.registry.specs import check_used, resolve, resolve_all
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.sources.file_layout import numeric_layout
 from lossary.catalog.sources.files import FileSource
+from lossary.catalog.sources.remote_files import RemoteFiles
 from lossary.catalog.sources.usual_measures import usual_measures
-from lossary.evaluation.uncertainty.spec import IntervalSpec, interval_spec
+from lossary.evaluation.uncertainty.spec import IntervalSpec, Method, interval_spec
 from lossary.losses.errors import InputError
 
 _FAILURES_SHOWN = 10
@@ -31,7 +32,7 @@ _FAILURES_SHOWN = 10
 
 @dataclass(frozen=True, kw_only=True)
 class Uncertainty:
-    """Bootstrap intervals, for which the needed columns are held in memory.
+    """Intervals. For the bootstrap and for auc, the needed columns are held in memory.
 
     Parameters
     ----------
@@ -41,10 +42,15 @@ class Uncertainty:
         Another model's column, to compare with on the same rows. Repeat it as you do --pred.
     level
         The level of the intervals: 0.95 by default.
+    method
+        The bootstrap, by default, works for any measure. The analytic method is far quicker, and
+        holds with rare classes.
     resamples
         The number of resamples: 1000 by default.
     clusters
         A column whose rows belong together, such as one patient's, and are resampled together.
+    strata
+        A column of the parts of the population that were sampled separately, such as regions.
     seed
         The seed of the resamples.
     """
@@ -52,17 +58,18 @@ class Uncertainty:
     ci: Switch = False
     against: Several = ()
     level: float | None = None
+    method: Method | None = None
     resamples: int | None = None
     clusters: str | None = None
+    strata: str | None = None
     seed: Annotated[int, Parameter(alias="--rng")] = 0
 
     def plan(self) -> IntervalSpec | None:
         if self.ci or self.against:
             level = 0.95 if self.level is None else self.level
-            return interval_spec(
-                level, 1000 if self.resamples is None else self.resamples, self.seed
-            )
-        for name in ("level", "resamples", "clusters"):
+            resamples = 1000 if self.resamples is None else self.resamples
+            return interval_spec(level, resamples, self.seed, self.method or "bootstrap")
+        for name in ("level", "method", "resamples", "clusters", "strata"):
             if getattr(self, name) is not None:
                 raise InputError(f"--{name} changes only intervals. Add --ci.")
         return None
@@ -162,10 +169,10 @@ def score(
     plan, required = uncertainty.plan(), [requirement(text) for text in require]
     for each in required:
         each.check_field(plan is not None, bool(uncertainty.against))
-    if scheduler and (plan or truth or file == "-"):
+    if scheduler and (truth or file == "-"):
         raise InputError(
-            "With --scheduler each worker reads its own files, so it does not go with --ci, "
-            "--against, --truth or standard input."
+            "With --scheduler each worker reads its own files, so it does not go with --truth "
+            "or standard input."
         )
     parameters = {"average": average} if average else {}
     asked = _with_required(measure, required)
@@ -185,7 +192,8 @@ def score(
     options.check()
     others = (against,) if against else ()
     groups = group_names(by, source)
-    columns = Columns(target, y_pred, weights, groups, uncertainty.clusters, against=others)
+    columns = Columns(target, y_pred, weights, groups, against=others)
+    columns = columns._replace(clusters=uncertainty.clusters, strata=uncertainty.strata)
     notes = []
     if not measures:
         layout = numeric_layout(source, columns)
@@ -193,9 +201,10 @@ def score(
         measures = resolve_all(asked, parameters)
         notes.append(f"These are the usual measures for {kind}; -m chooses others.")
     check_used(options, measures)
-    feed = FileSource(source, columns, measures, options)
     with connected(scheduler) as client:
-        found = scored(feed, plan, client)
+        given = source, columns, measures, options
+        feed = FileSource(*given) if client is None else RemoteFiles(client, *given)
+        found = scored(feed, plan)
     facts, assumptions = assumed(feed, found)
     verdicts = [(each, _failures(each, found, asked)) for each in required]
     if format == "table":

@@ -1,22 +1,20 @@
 """What ``lossary score`` works out: a line for each group and measure, and what was assumed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from lossary.adapters.columns.classes import UNSEEN, format_labels
 from lossary.adapters.files.source import Source
 from lossary.catalog.kinds.rows import Reading
 from lossary.catalog.scoring.group_stream import GroupStream
-from lossary.catalog.scoring.groups import segments_of, split
-from lossary.catalog.scoring.prepare import prepare
-from lossary.catalog.scoring.tally import Outcome
+from lossary.catalog.scoring.groups import Key
+from lossary.catalog.scoring.tally import Tally
 from lossary.catalog.sources.files import FileSource
-from lossary.catalog.sources.remote_files import streamed_on
-from lossary.evaluation.reports.report import Findings, laid_out, report_of, report_on
+from lossary.evaluation.reports.report import report_of, report_with_intervals
 from lossary.evaluation.reports.report_table import Report
-from lossary.evaluation.uncertainty.compare import Comparison, comparisons_of, paired
-from lossary.evaluation.uncertainty.design import with_design
-from lossary.evaluation.uncertainty.spec import IntervalSpec, check_size
+from lossary.evaluation.uncertainty.estimation import estimate
+from lossary.evaluation.uncertainty.results import Comparison
+from lossary.evaluation.uncertainty.spec import IntervalSpec
 
 Line = dict[str, Any]
 
@@ -35,38 +33,21 @@ def group_names(by: Sequence[str], source: Source) -> dict[str, str] | None:
     return {f"by_{name}" if name in _OWN_KEYS else name: name for name in columns} or None
 
 
-def scored(feed: FileSource, plan: IntervalSpec | None, client: Any) -> Scored:
+def scored(feed: FileSource, plan: IntervalSpec | None) -> Scored:
+    beside, after = [], []
     if plan is None:
-        stream = feed.streamed(GroupStream) if client is None else streamed_on(client, feed)
-        tallies = stream.tallies()
+        stream = feed.streamed(GroupStream)
+        tallies: Mapping[Key, Tally] = stream.tallies()
         report = report_of(tallies, stream.names, stream.options)
-        pieces = next(iter(tallies.values())).pieces
-        return Scored(report, _lines(report), [piece.reading for piece in pieces])
-    first, *others = feed.whole().each_prediction()
-    options = feed.options._replace(where=first.where or feed.options.where)
-    segments = segments_of(first.by, feed.source.rows)
-    if others:
-        both = first.y_pred, others[0].y_pred
-        scorings = paired(feed.measures, first.y_true, both, first.weights, options)
     else:
-        scorings = [prepare(feed.measures, first, options)]
-    plan = with_design(plan, scorings[0], first.clusters)
-    readings = [part.rows.reading for part in scorings[0].parts]
-    if not others:
-        report = report_on(scorings[0], segments, plan)
-        return Scored(report, _lines(report), readings)
-    check_size(plan, 2 * len(segments.keys) * len(feed.measures))
-    found = {}
-    comparisons: list[Comparison] = []
-    for (key, a), (_, b) in zip(*(split(each, segments) for each in scorings), strict=True):
-        own = comparisons_of([a, b], plan)
-        values = {cell: Outcome(each.a) for cell, each in own.items()}
-        found[key] = Findings(a.size, a.tally().weight, values, dict(own))
-        comparisons += own.values()
-    report = laid_out(found, segments.names, feed.measures)
-    beside = [{"against": each.b, "difference": each.estimate} for each in comparisons]
-    after = [{"p_value": each.p_value} for each in comparisons]
-    return Scored(report, _lines(report, beside, after), readings)
+        found = estimate(feed, plan)
+        tallies, report = found.tallies, report_with_intervals(found)
+        for each in (each for own in found.intervals.values() for each in own.values()):
+            if isinstance(each, Comparison):
+                beside.append({"against": each.b, "difference": each.estimate})
+                after.append({"p_value": each.p_value})
+    pieces = next(iter(tallies.values())).pieces
+    return Scored(report, _lines(report, beside, after), [piece.reading for piece in pieces])
 
 
 def _lines(report: Report, beside: Sequence[Line] = (), after: Sequence[Line] = ()) -> list[Line]:
@@ -90,6 +71,8 @@ def as_table(found: Scored) -> list[Line]:
     """Without what the notes say once. Labels are text, so that no number among them is rounded."""
     report, lines = found.report, found.lines
     hidden = {"reason", "undefined_resamples", *(() if report.by else ("rows", "weight"))}
+    if report.resamples:
+        hidden.add("standard_error")
     if all(line["weight"] == line["rows"] for line in lines):
         hidden.add("weight")
     names = dict.fromkeys(name for line in lines for name in line if name not in hidden)
@@ -127,11 +110,8 @@ def assumed(feed: FileSource, found: Scored) -> tuple[dict[str, Any], list[str]]
             f"The difference is {format_labels(pred)} minus {format_labels(against[0])}; low, high "
             "and p_value are those of the difference."
         )
-    if (level := found.report.level) is not None:
-        facts |= found.report._about()
-        notes.append(
-            f"{100 * level:g}% intervals: {facts['method']}, {facts['resamples']:,} resamples."
-        )
+    facts |= found.report._about()
+    notes += found.report._method_note()
     return facts, notes
 
 

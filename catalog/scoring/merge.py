@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from lossary.adapters.columns.classes import UNSEEN, Classes, format_labels, in_order, with_positive
-from lossary.adapters.columns.labels import MAX_CLASSES
+from lossary.adapters.columns.labels import MAX_CLASSES, recoded
+from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Tally, TargetTally
 from lossary.catalog.summaries.base import Summary
 from lossary.losses.errors import Y_PRED, InputError, Option
@@ -24,6 +26,26 @@ def merged(tallies: Sequence[Tally], positive: Any = None) -> Tally:
     pieces = [_merged_piece(column, positive) for column in columns]
     rows, dropped = sum(each.rows for each in tallies), sum(each.dropped for each in tallies)
     return Tally(first.measures, pieces, rows, dropped)
+
+
+def conformed(batch: Scoring, whole: Tally) -> Scoring:
+    """A batch's rows as the tally of all the batches has them: in its parts, with its classes."""
+    parts = []
+    for piece in whole.pieces:
+        part = next(
+            each
+            for each in batch.parts
+            if piece.keys[0] in each.view.measures and each.target == piece.target
+        )
+        rows, own, classes = part.rows, part.rows.reading.classes, piece.reading.classes
+        y, pred = rows.y, rows.pred
+        if own is not None and classes is None:  # its truth happens to be all 0 or 1
+            y = y == own.pivot
+        elif own is not None and classes is not None:
+            moves = _positions(own, classes)
+            y, pred = recoded(y, moves), pred if rows.reading.kind.numeric else recoded(pred, moves)
+        parts.append(part._replace(rows=Rows(y, pred, rows.weights, piece.reading, rows.groups)))
+    return batch._replace(parts=parts)
 
 
 def _layout(tally: Tally) -> tuple[Any, ...]:

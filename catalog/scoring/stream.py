@@ -63,7 +63,7 @@ class Stream:
 
         options = self.options._replace(where=batch.where or position, check_coding=note_labels)
         try:
-            scoring = prepare(self.measures, batch, options, self._plans)
+            scoring = self._prepare(batch, options)
         except NothingLeft:
             size = len(as_array(batch.y_true, "y_true"))
             self._take(self._split(batch, None, size) if size else {}, None, size, *labels)
@@ -92,6 +92,9 @@ class Stream:
 
     def tally(self) -> Tally:
         return self.tallies()[()]
+
+    def _prepare(self, batch: Columns, options: Options) -> Scoring:
+        return prepare(self.measures, batch, options, self._plans)
 
     def _split(self, batch: Columns, scoring: Scoring | None, size: int) -> dict[Key, list[Tally]]:
         return {(): [] if scoring is None else [scoring.tally()]}

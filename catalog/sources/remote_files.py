@@ -8,34 +8,57 @@ from typing import Any, NamedTuple
 from lossary.adapters.display.tables import progress
 from lossary.adapters.files.cell_labels import LateText
 from lossary.adapters.files.reader import Files, Share, open_share
-from lossary.adapters.files.source import NoRows
-from lossary.catalog.scoring.group_stream import GroupStream
+from lossary.adapters.files.source import NoRows, Source
+from lossary.catalog.kinds.options import Options
+from lossary.catalog.measures.measure import Measure
+from lossary.catalog.scoring.columns import Columns
+from lossary.catalog.sources.base import Sink
 from lossary.catalog.sources.file_layout import Layout
 from lossary.catalog.sources.files import FileSource
-from lossary.losses.errors import InputError, LossaryWarning, Message, warn
+from lossary.losses.errors import InputError, LossaryWarning, Message, Option, warn
 from lossary.losses.threads import one_thread
 
 _RECORDING = threading.Lock()  # warnings are caught for a whole process, not for a thread
 
 
 class _Scored(NamedTuple):
-    stream: GroupStream
+    sink: Sink
     share: Share
     rows: int
     dropped: int
     warnings: list[Message]
 
 
-def streamed_on(client: Any, data: FileSource) -> GroupStream:
-    """What `data.streamed(GroupStream)` gives. The workers must see the files at the same paths."""
-    return data.rereading(lambda: _merged(client, data))
+class RemoteFiles(FileSource):
+    """Files whose shares are read by a cluster's workers, which must see them at the same paths."""
+
+    def __init__(
+        self,
+        client: Any,
+        source: Source,
+        columns: Columns,
+        measures: dict[str, Measure],
+        options: Options,
+    ) -> None:
+        super().__init__(source, columns, measures, options)
+        self.client = client
+
+    def whole(self) -> Columns:
+        raise InputError(
+            "With ",
+            Option("scheduler"),
+            " no process holds all the rows, so it does not go with this interval: only with ",
+            Option("method", "analytic"),
+            ", for measures of sums, moments or the confusion table.",
+        )
+
+    def _pour(self, sink: Sink) -> None:
+        _pour_shares(self.client, self.source, self.layout, sink)
 
 
-def _merged(client: Any, data: FileSource) -> GroupStream:
-    source, layout = data.source, data.layout
+def _pour_shares(client: Any, source: Source, layout: Layout, whole: Sink) -> None:
     assert isinstance(source, Files)
     next(source.batches(**layout.fields()))  # the first batch settles how labels are read
-    whole = GroupStream(data.measures, data.options)
     empty = copy.deepcopy(whole)
     futures = [client.submit(_scored, each, layout, empty, pure=False) for each in source.shares()]
     source.rows = source.dropped = 0
@@ -44,21 +67,20 @@ def _merged(client: Any, data: FileSource) -> GroupStream:
         if isinstance(part, InputError):
             raise part
         source.adopt_labels(part.share)
-        whole.absorb(part.stream)
+        whole.absorb(part.sink)
         source.rows += part.rows
         source.dropped += part.dropped
         for message in part.warnings:
             warn(message)
-    return whole
 
 
-def _scored(share: Share, layout: Layout, empty: GroupStream) -> _Scored | InputError:
-    stream, share = copy.deepcopy((empty, share))
+def _scored(share: Share, layout: Layout, empty: Sink) -> _Scored | InputError:
+    sink, share = copy.deepcopy((empty, share))
     with _RECORDING, one_thread(), warnings.catch_warnings(record=True, action="always") as caught:
         try:
             source = open_share(share)
             for batch in source.batches(**layout.fields()):
-                stream.update(layout.columns(batch))
+                sink.update(layout.columns(batch))
         except LateText:
             pass  # the share's labels tell the client, which starts again
         except NoRows as error:
@@ -67,4 +89,4 @@ def _scored(share: Share, layout: Layout, empty: GroupStream) -> _Scored | Input
         except InputError as error:
             return error  # raised, it would be logged as a failure of the worker
     messages = [each.message.message for each in caught if isinstance(each.message, LossaryWarning)]
-    return _Scored(stream, share, source.rows, source.dropped, messages)
+    return _Scored(sink, share, source.rows, source.dropped, messages)

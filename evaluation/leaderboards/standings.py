@@ -10,6 +10,7 @@ from lossary.evaluation.results.scored_folds import ScoredFolds
 from lossary.evaluation.tables.plot_axis import BETTER
 from lossary.evaluation.tables.wide import measure_name
 from lossary.evaluation.uncertainty.cells import Cell
+from lossary.evaluation.uncertainty.estimation import ROUNDING
 from lossary.evaluation.uncertainty.results import Comparison, Interval
 from lossary.evaluation.uncertainty.spec import IntervalSpec
 from lossary.losses.errors import InputError
@@ -86,7 +87,7 @@ def _ranks(values: Mapping[str, float], measure: Measure) -> dict[str, int | Non
         order = sorted(defined, key=values.__getitem__, reverse=measure.direction == "maximize")
         for place, name in enumerate(order, 1):
             above = order[place - 2]
-            equal = math.isclose(values[name], values[above], rel_tol=fold_statistics.ROUNDING)
+            equal = math.isclose(values[name], values[above], rel_tol=ROUNDING)
             ranks[name] = ranks[above] if place > 1 and equal else place
     return ranks | {name: None for name in values if name not in ranks}
 

@@ -10,20 +10,16 @@ from lossary.catalog.measures.measure import Measure
 from lossary.catalog.score import Measures
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.group_stream import GroupStream
-from lossary.catalog.scoring.groups import Key, Segments, segments_of, tallies_by
-from lossary.catalog.scoring.prepare import prepare
-from lossary.catalog.scoring.scoring import Scoring
-from lossary.catalog.scoring.tally import Outcome, Tally, category_of, status_of, warn_of_skipped
+from lossary.catalog.scoring.groups import Key, segments_of, tallies_by
+from lossary.catalog.scoring.tally import Outcome, Tally, category_of, status_of
 from lossary.catalog.sources.opening import open_call
 from lossary.evaluation.reports.report_table import Report
-from lossary.evaluation.uncertainty.cells import Cell, cells_of
-from lossary.evaluation.uncertainty.design import with_design
-from lossary.evaluation.uncertainty.methods import intervals_by
+from lossary.evaluation.uncertainty.cells import Cell, estimates_of
+from lossary.evaluation.uncertainty.estimation import Estimation, check_groups, estimate
+from lossary.evaluation.uncertainty.pairing import beside
 from lossary.evaluation.uncertainty.results import Interval
-from lossary.evaluation.uncertainty.spec import IntervalSpec, check_size, interval_spec
+from lossary.evaluation.uncertainty.spec import IntervalSpec, Method, interval_spec
 from lossary.losses.errors import InputError, warn
-
-Estimates = dict[Key, dict[Cell, Outcome]]
 
 
 class Findings(NamedTuple):
@@ -45,6 +41,8 @@ def report(
     by: Any = None,
     ci: float | None = None,
     clusters: Any = None,
+    strata: Any = None,
+    method: Method = "bootstrap",
     resamples: int = 1000,
     rng: int | np.random.Generator | None = None,
     **options: Any,
@@ -52,7 +50,8 @@ def report(
     """A table with a line for each group and measure. It takes the options of `score`.
 
     `by` is a column, or several as a dataframe, dict or list. Rows whose group is missing form a
-    group of their own. `ci` is a level such as 0.95, and adds each group's `interval`.
+    group of their own. `ci` is a level such as 0.95, and adds each group's `interval`, whose
+    options `method`, `clusters`, `strata`, `resamples` and `rng` then apply.
 
     >>> report("mae", [1, 2, 3], [2, 2, 5], weights=[1, 3, 2], by={"shop": ["a", "a", "b"]})
     shop  measure  rows  weight  value
@@ -60,57 +59,50 @@ def report(
     a     mae         2       4   0.25
     b     mae         1       2      2
     """
-    spec = spec_for(ci, clusters, resamples, rng)
-    source = open_call(measure, Columns(y_true, y_pred, weights, by, clusters), data, options)
-    if spec is None and not source.in_memory:
+    spec = spec_for(ci, clusters, resamples, rng, method, strata)
+    columns = Columns(y_true, y_pred, weights, by, clusters, strata=strata)
+    source = open_call(measure, columns, data, options)
+    if spec is not None:
+        return report_with_intervals(estimate(source, spec))
+    if not source.in_memory:
         stream = source.streamed(GroupStream)
         return report_of(stream.tallies(), stream.names, stream.options)
-    columns = source.whole()
-    scoring = prepare(source.measures, columns, source.options)
-    beside = {"y_true": columns.y_true, "y_pred": columns.y_pred, "weights": columns.weights}
-    segments = segments_of(columns.by, scoring.size + scoring.dropped, **beside)
-    if spec is not None:
-        spec = with_design(spec, scoring, columns.clusters, **beside)
-    return report_on(scoring, segments, spec)
+    columns, scoring = source.whole(), source.prepared()
+    segments = segments_of(columns.by, scoring.size + scoring.dropped, **beside(columns))
+    return report_of(tallies_by(scoring, segments), segments.names, scoring.options)
 
 
-def spec_for(ci: Any, clusters: Any, resamples: Any, rng: Any) -> IntervalSpec | None:
+def spec_for(
+    ci: Any, clusters: Any, resamples: Any, rng: Any, method: Any = "bootstrap", strata: Any = None
+) -> IntervalSpec | None:
     """The spec for a report's intervals, if it is to have any. True stands for 0.95."""
     if ci is not None and ci is not False:
-        return interval_spec(0.95 if ci is True else ci, resamples, rng)
-    if clusters is not None:
-        raise InputError("clusters= changes only intervals. Pass ci=0.95 too, or by= for groups.")
+        return interval_spec(0.95 if ci is True else ci, resamples, rng, method)
+    for name, given in (("clusters", clusters), ("strata", strata)):
+        if given is not None:
+            raise InputError(
+                f"{name}= changes only intervals. Pass ci=0.95 too, or by= for groups."
+            )
+    if method != "bootstrap":
+        raise InputError("method= changes only intervals. Pass ci=0.95 too.")
     return None
 
 
-def report_on(scoring: Scoring, segments: Segments, spec: IntervalSpec | None = None) -> Report:
-    """The report of prepared rows."""
-    if spec is not None:
-        check_size(spec, len(segments.keys) * len(scoring.measures))
-    tallies = tallies_by(scoring, segments)
-    found = _findings(tallies, scoring.options)
-    if spec is not None:
-        estimates = {key: each.estimates for key, each in found.items()}
-        for key, intervals in intervals_by(scoring, segments, estimates, spec, tallies).items():
-            found[key].intervals.update(intervals)
-    return laid_out(found, segments.names, scoring.measures)
-
-
 def report_of(tallies: Mapping[Key, Tally], names: Sequence[str], options: Options) -> Report:
-    """The report of each group's tally. Tallies need not keep rows, so it has no intervals."""
-    return laid_out(_findings(tallies, options), names, next(iter(tallies.values())).measures)
+    """The report of each group's tally."""
+    check_groups(tallies)
+    estimates = estimates_of(tallies, options)
+    return report_with_intervals(Estimation(names, tallies, estimates, {}))
 
 
-def _findings(tallies: Mapping[Key, Tally], options: Options) -> dict[Key, Findings]:
-    """After the errors and warnings that scoring all the rows at once would give."""
-    groups = list(tallies.values())
-    weighty = next((tally for tally in groups if tally.weight), groups[0])
-    rows, dropped = sum(each.rows for each in groups), sum(each.dropped for each in groups)
-    weighty._replace(rows=rows, dropped=dropped).check()
-    return {
-        key: Findings(tallies[key].rows, tallies[key].weight, estimates, {})
-        for key, estimates in estimates_of(tallies, options).items()
+def report_with_intervals(found: Estimation) -> Report:
+    findings = {
+        key: Findings(
+            tally.rows, tally.weight, {**found.estimates[key]}, found.intervals.get(key, {})
+        )
+        for key, tally in found.tallies.items()
     }
+    return laid_out(findings, found.names, next(iter(found.tallies.values())).measures)
 
 
 def laid_out(
@@ -136,6 +128,7 @@ def laid_out(
                 reason = limits.reason
                 line |= {"low": limits.low, "high": limits.high}
                 line["undefined_resamples"] = limits.undefined_resamples
+                line["standard_error"] = limits.standard_error
             line["reason"] = f"{key} {reason}" if reason else None
             keys.append(group)
             lines.append(line)
@@ -158,20 +151,3 @@ def laid_out(
             ),
         )
     return result
-
-
-def estimates_of(tallies: Mapping[Key, Tally], options: Options) -> Estimates:
-    """Each group's numbers. Where a measure has one per class, it has in every group."""
-    outcomes = {group: tally.outcomes(options) for group, tally in tallies.items()}
-    warn_of_skipped(outcomes.values(), "the groups" * (len(outcomes) > 1))
-    labels = {
-        key: list(value)
-        for own in outcomes.values()
-        for key, (value, *_) in own.items()
-        if isinstance(value, dict)
-    }
-    for own in outcomes.values():
-        for key in labels:
-            if not isinstance(own[key].value, dict):
-                own[key] = own[key]._replace(value=dict.fromkeys(labels[key], own[key].value))
-    return {group: cells_of(own) for group, own in outcomes.items()}

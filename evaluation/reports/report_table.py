@@ -6,7 +6,7 @@ from typing import Any
 from lossary.catalog.measures.measure import Measure
 from lossary.evaluation.reports.report_plot import plot_report
 from lossary.evaluation.tables.table import Table
-from lossary.evaluation.uncertainty.interval import Interval
+from lossary.evaluation.uncertainty.results import Interval
 from lossary.losses.stored import public
 
 _MOST_CAVEATS = 5
@@ -47,6 +47,7 @@ class Report(Table):
     def _header(self) -> list[str]:
         gaps = any(self._columns.get("undefined_resamples", ()))
         hidden = ["reason"] if gaps else ["reason", "undefined_resamples"]
+        hidden += ["standard_error"] * bool(self.resamples)
         return [name for name in self._columns if name not in hidden]
 
     def _cell(self, name: str, line: int) -> Any:
@@ -60,10 +61,13 @@ class Report(Table):
         return ", ".join(self._cell(name, line) for name in self.by)
 
     def _notes(self) -> list[str]:
+        return [*self._method_note(), *self._caveats()]
+
+    def _method_note(self) -> list[str]:
         if self.level is None:
-            return self._caveats()
-        about = f"{100 * self.level:g}% intervals: {self.method}, {self.resamples:,} resamples."
-        return [about, *self._caveats()]
+            return []
+        drawn = f", {self.resamples:,} resamples" if self.resamples else ""
+        return [f"{100 * self.level:g}% intervals: {self.method}{drawn}."]
 
     def _caveats(self) -> list[str]:
         """A sentence for each kind of reason, with the first groups that it holds for."""

@@ -18,8 +18,9 @@ from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.folds.out_of_fold import joined, only, scaled_keys
 from lossary.evaluation.folds.row_terms import row_terms
 from lossary.evaluation.folds.run import FoldResult
-from lossary.evaluation.reports.report import Findings, estimates_of, laid_out
+from lossary.evaluation.reports.report import Findings, laid_out
 from lossary.evaluation.reports.report_table import Report
+from lossary.evaluation.uncertainty.cells import estimates_of
 from lossary.evaluation.uncertainty.design import design_labels
 from lossary.evaluation.uncertainty.methods import intervals_by
 from lossary.evaluation.uncertainty.results import Interval
@@ -146,5 +147,6 @@ def _mean_limits(intervals: Sequence[Interval], count: int) -> Interval:
         doubtful,
         low=averaged([each.low for each in intervals]),
         high=averaged([each.high for each in intervals]),
+        standard_error=averaged([each.standard_error for each in intervals]),
         method=f"{doubtful.method}, averaged over {count} repeats",
     )

@@ -15,7 +15,7 @@ from lossary.evaluation.folds.out_of_fold import only
 from lossary.evaluation.folds.run import FoldResult
 from lossary.evaluation.results.scored_folds import ScoredFolds
 from lossary.evaluation.uncertainty.cells import Cell, cell_name, cells_of
-from lossary.evaluation.uncertainty.compare import comparisons_of
+from lossary.evaluation.uncertainty.estimation import ROUNDING, comparisons_of
 from lossary.evaluation.uncertainty.methods import intervals_by
 from lossary.evaluation.uncertainty.results import Comparison, Interval, binning_caveat
 from lossary.evaluation.uncertainty.spec import (
@@ -27,8 +27,6 @@ from lossary.evaluation.uncertainty.spec import (
 from lossary.losses.facts import Floats
 
 METHOD = "corrected resampled t-test of Nadeau and Bengio"
-ROUNDING = 1e-12
-"""Values that differ by no more than this share of their size are equal."""
 
 
 def spec_at(level: float, rng: Any = 0) -> IntervalSpec:

@@ -4,17 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from lossary.catalog.kinds.options import split_options
-from lossary.catalog.registry.specs import resolve_all
 from lossary.catalog.score import Measures, as_asked
 from lossary.catalog.scoring.columns import Columns
-from lossary.catalog.scoring.groups import segments_of
-from lossary.catalog.scoring.prepare import prepare
-from lossary.catalog.scoring.tally import warn_of_skipped
-from lossary.evaluation.uncertainty.cells import cells_of
-from lossary.evaluation.uncertainty.design import with_design
-from lossary.evaluation.uncertainty.methods import intervals_by
-from lossary.evaluation.uncertainty.results import Interval as Interval, warn_and_unwrap
+from lossary.catalog.sources.opening import open_call
+from lossary.evaluation.uncertainty.estimation import estimate
+from lossary.evaluation.uncertainty.results import warn_and_unwrap
 from lossary.evaluation.uncertainty.spec import Method, interval_spec
 
 
@@ -24,6 +18,7 @@ def interval(
     y_pred: Any,
     *,
     weights: Any = None,
+    data: Any = None,
     clusters: Any = None,
     strata: Any = None,
     level: float = 0.95,
@@ -40,7 +35,7 @@ def interval(
 
     The bootstrap works for every measure. `method="analytic"` draws nothing, costs a few scorings
     and holds with rare classes; it is for auc, and for smooth measures of sums, moments or the
-    confusion table.
+    confusion table. For all but auc it also streams the files and collections of `data`.
 
     >>> found = interval("mae", [0] * 100, range(100), rng=0)
     >>> found.estimate, round(found.low), round(found.high)
@@ -48,18 +43,7 @@ def interval(
     >>> round(interval("mae", [0] * 100, range(100), method="analytic").standard_error, 3)
     2.901
     """
-    chosen, parameters = split_options(options)
     spec = interval_spec(level, resamples, rng, method)
-    scoring = prepare(
-        resolve_all(measure, parameters, chosen), Columns(y_true, y_pred, weights), chosen
-    )
-    spec = with_design(
-        spec, scoring, clusters, strata, y_true=y_true, y_pred=y_pred, weights=weights
-    )
-    tally = scoring.tally()
-    tally.check()
-    warn_of_skipped([outcomes := tally.outcomes(chosen)])
-    estimates = cells_of(outcomes)
-    whole = segments_of(None, scoring.size + scoring.dropped)
-    found = intervals_by(scoring, whole, {(): estimates}, spec, {(): tally})
-    return as_asked(measure, warn_and_unwrap(found[()]))
+    columns = Columns(y_true, y_pred, weights, clusters=clusters, strata=strata)
+    found = estimate(open_call(measure, columns, data, options), spec)
+    return as_asked(measure, warn_and_unwrap(found.intervals[()]))

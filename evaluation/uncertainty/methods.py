@@ -13,14 +13,12 @@ from lossary.evaluation.uncertainty.analytic.estimate import analytic_limits
 from lossary.evaluation.uncertainty.analytic.influence import Linearisation
 from lossary.evaluation.uncertainty.analytic.linearise import check_smooth
 from lossary.evaluation.uncertainty.bootstrap import resampled
-from lossary.evaluation.uncertainty.cells import Cell, cell_name
+from lossary.evaluation.uncertainty.cells import Cell, Estimates, cell_name
 from lossary.evaluation.uncertainty.draws import units_of
 from lossary.evaluation.uncertainty.expansion import expansion_of, percentile_limits
 from lossary.evaluation.uncertainty.results import Interval, Limits, no_limits
 from lossary.evaluation.uncertainty.scarce_classes import scarce_classes
 from lossary.evaluation.uncertainty.spec import IntervalSpec, check_size
-
-Estimates = Mapping[Key, Mapping[Cell, Outcome]]
 
 
 def intervals_by(
@@ -50,7 +48,7 @@ def fields_of(
     name = (
         "analytic linearisation" if spec.method == "analytic" else "expanded percentile bootstrap"
     )
-    within = " within strata" * (spec.strata is not None)
+    within = " within strata" * spec.stratified
     return fields | {
         "measure": cell_name(cell),
         "estimate": estimate.value,

@@ -1,6 +1,7 @@
 """The checked options of an interval."""
 
 import math
+from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -32,11 +33,17 @@ class IntervalSpec(NamedTuple):
     """The code of each original row's cluster. No two strata share one."""
     strata: Strata | None = None
     """With a code for each original row."""
+    streamed: Collection[str] = ()
+    """Which of "clusters" and "strata" there are, where their codes come batch by batch."""
 
     @property
     def unit(self) -> str:
         """What is taken to be independent."""
-        return "row" if self.clusters is None else "cluster"
+        return "cluster" if self.clusters is not None or "clusters" in self.streamed else "row"
+
+    @property
+    def stratified(self) -> bool:
+        return self.strata is not None or "strata" in self.streamed
 
 
 def interval_spec(level: Any, resamples: Any, rng: Any, method: Any = "bootstrap") -> IntervalSpec:

@@ -110,16 +110,21 @@ def test_the_commands(client, frame, tmp_path, capsys):
     parts, there = tmp_path / "*.csv", ["--scheduler", client.scheduler.address]
     score = ["score", parts, *["--target", "y", "--pred", "p", "--by", "shop", "--missing", "drop"]]
     model = ["--target", "x", "--model", "sklearn.linear_model.Ridge", "--weights", "w"]
-    for command in (score, ["evaluate", parts, *model]):
+    for command in (
+        score,
+        [*score, "-m", "brier", "--ci", "--method", "analytic"],
+        ["evaluate", parts, *model],
+    ):
         before = client.run(lambda dask_worker: dask_worker.state.executed_count)
         (code, out, err), (_, local, _) = run(*command, *there), run(*command)
         assert code == 0, err
         assert client.run(lambda dask_worker: dask_worker.state.executed_count) != before
         found, expected = json.loads(out), json.loads(local)
         assert found.get("dropped") == expected.get("dropped")
-        assert [each["value"] for each in found["results"]] == pytest.approx(
-            [each["value"] for each in expected["results"]]
-        )
+        for name in {"value", "low"} & expected["results"][0].keys():
+            assert [each[name] for each in found["results"]] == pytest.approx(
+                [each[name] for each in expected["results"]]
+            )
     assert "does not go with" in run(*score, *there, "--ci")[2]
     for row, words in [("yes,2,1,a,1", "4.csv, line 2"), ("yes,1,1,A,1", "letter case")]:
         (tmp_path / "4.csv").write_text(f"y,p,w,shop,x\n{row}\n")

@@ -40,6 +40,10 @@ class Totals(NamedTuple):
     cell_squares: dict[int, Array]
     """For the parts that have a table: the squared weights in the cells, group after group."""
 
+    def renumbered(self, moves: Mapping[int, Array]) -> "Totals":
+        weights = {at: each.renumbered(moves) for at, each in self.weights.items()}
+        return self._replace(influence=self.influence.renumbered(moves), weights=weights)
+
 
 def pool_totals(parts: Sequence[Totals]) -> Totals:
     first = parts[0]

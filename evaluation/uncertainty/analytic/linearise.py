@@ -53,7 +53,7 @@ def has_score_limits(measure: Measure) -> bool:
 def check_smooth(measures: Mapping[str, Measure]) -> None:
     """Refuse the measures that have no analytic interval, before any row is read."""
     for key, each in measures.items():
-        if not (_has_coordinates(each) or each.has_per_observation or is_roc_area(each)):
+        if not (has_coordinates(each) or each.has_per_observation or is_roc_area(each)):
             why = "it is not a smooth function of sums, moments or the confusion table"
             if each.aggregation == "max":
                 why = "it is a maximum"
@@ -67,7 +67,7 @@ def _refusal(key: str, why: str) -> InputError:
     return InputError(f"{key} has no analytic interval, because {why}", advice)
 
 
-def _has_coordinates(measure: Measure) -> bool:
+def has_coordinates(measure: Measure) -> bool:
     return all(recipe.kind in COORDINATES for recipe in measure._recipes())
 
 
@@ -187,7 +187,7 @@ def linearise(
     finish = partial(_value, measure, undefined)
     first = summaries[0][0]
     many = isinstance(first, Confusion) and len(first.classes.labels) > _FEW_CLASSES
-    if not _has_coordinates(measure) or (many and _is_mean_of_rows(measure)):
+    if not has_coordinates(measure) or (many and _is_mean_of_rows(measure)):
         if is_users(measure):
             _check_row_by_row(key, measure, max(summaries, key=_rows_in)[0].rows)  # type: ignore[attr-defined]
         totals = np.array([finish(each) for each in summaries])

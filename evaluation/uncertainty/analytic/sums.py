@@ -1,7 +1,7 @@
 """Sums of columns by group, stratum and cluster, and the design's variance from them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -69,6 +69,11 @@ class Sums(NamedTuple):
     """Columns by combinations, as is `squares`."""
     squares: Floats
     """The sums of squared deviations from the combination's own mean."""
+
+    def renumbered(self, moves: Mapping[int, Array]) -> "Sums":
+        """With each code c of the key at some place replaced by `moves[place][c]`."""
+        keys = [moves[at][own] if at in moves else own for at, own in enumerate(self.keys)]
+        return self._replace(keys=np.array(keys))
 
     def without_spread(self) -> "Sums":
         """With each combination, such as a cluster, as a single row."""
@@ -143,8 +148,13 @@ class Variances(NamedTuple):
     """Columns by groups."""
     units: Floats
     dof: Floats
-    stratum_sizes: Floats
+
+
+def stratum_sizes(sums: Sums, clustered: bool) -> Floats:
     """The units of each stratum, over all groups."""
+    if clustered:
+        return np.bincount(pool([sums], [STRATUM, CLUSTER]).keys[0]).astype(np.float64)
+    return np.bincount(sums.keys[STRATUM], sums.counts).astype(np.float64)
 
 
 def design_variances(sums: Sums, groups: int, clustered: bool) -> Variances:
@@ -152,15 +162,12 @@ def design_variances(sums: Sums, groups: int, clustered: bool) -> Variances:
 
     A group is a domain: a unit that has none of its rows still counts, with a total of 0.
     """
+    sizes = stratum_sizes(sums, clustered)
     if clustered:
-        sums = sums.without_spread()
-        sizes = np.bincount(pool([sums], [STRATUM, CLUSTER]).keys[0]).astype(np.float64)
-        sums = pool([sums], [GROUP, STRATUM])
-    else:
-        sizes = np.bincount(sums.keys[STRATUM], sums.counts).astype(np.float64)
+        sums = pool([sums.without_spread()], [GROUP, STRATUM])
     group, size = sums.keys[GROUP], sizes[sums.keys[STRATUM]]
     squares = sums.squares + sums.totals**2 * (1 / sums.counts - 1 / size)
     squares *= size / np.where(size > 1, size - 1, math.nan)
     units = np.bincount(group, sums.counts, groups).astype(np.float64)
     dof = np.maximum(units - np.bincount(group, minlength=groups), 1)
-    return Variances(np.array([np.bincount(group, x, groups) for x in squares]), units, dof, sizes)
+    return Variances(np.array([np.bincount(group, x, groups) for x in squares]), units, dof)

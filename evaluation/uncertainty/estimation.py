@@ -1,0 +1,123 @@
+"""The intervals of one prediction, or the comparisons of two, in each group of any source."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from lossary.catalog.kinds.options import Options
+from lossary.catalog.scoring.groups import Key, Segments, segments_of, tallies_by
+from lossary.catalog.scoring.scoring import Scoring
+from lossary.catalog.scoring.tally import Outcome, Tally
+from lossary.catalog.sources.base import DataSource
+from lossary.evaluation.folds.combine import difference
+from lossary.evaluation.uncertainty.analytic.linearise import check_smooth
+from lossary.evaluation.uncertainty.analytic.streamed import can_stream, first_pass, second_pass
+from lossary.evaluation.uncertainty.cells import Cell, Estimates, estimates_of
+from lossary.evaluation.uncertainty.design import with_design
+from lossary.evaluation.uncertainty.methods import fields_of, limits_by
+from lossary.evaluation.uncertainty.pairing import beside, naming, prepare_each
+from lossary.evaluation.uncertainty.results import Comparison, Interval, Limits
+from lossary.evaluation.uncertainty.spec import IntervalSpec, check_size
+from lossary.losses.errors import InputError
+
+ROUNDING = 1e-12
+"""Values that differ by no more than this share of their size are equal."""
+_SLOPE_ROUNDING = 1e-10  # that of a numerical derivative, and so of a standard error
+
+Tallies = Sequence[Mapping[Key, Tally]]
+"""For each prediction, the tally of each group."""
+
+
+class Estimation(NamedTuple):
+    names: Sequence[str]
+    """Of the columns of groups."""
+    tallies: Mapping[Key, Tally]
+    """Of the first prediction, as `estimates` are."""
+    estimates: Estimates
+    intervals: dict[Key, dict[Cell, Interval]]
+    """Each is a `Comparison` where there are two predictions."""
+
+
+def estimate(source: DataSource, spec: IntervalSpec) -> Estimation:
+    """The rows are read twice where that keeps memory flat, and else are held in memory."""
+    if spec.method == "analytic":
+        check_smooth(source.measures)
+        if can_stream(source):
+            spec = spec._replace(streamed={"clusters", "strata"} & source.columns.given().keys())
+            names, tallies, options = first_pass(source)
+            limits = partial(second_pass, source, tallies, options, spec)
+            return _estimation(names, tallies, options, spec, limits)
+    columns = source.whole()
+    scorings = prepare_each(source.measures, columns, source.options)
+    others = beside(columns)
+    segments = segments_of(columns.by, scorings[0].size + scorings[0].dropped, **others)
+    spec = with_design(spec, scorings[0], columns.clusters, columns.strata, **others)
+    return _in_memory(scorings, segments, spec)
+
+
+def comparisons_of(pair: Sequence[Scoring], spec: IntervalSpec) -> dict[Cell, Comparison]:
+    """The comparison of each number that the paired rows give."""
+    whole = segments_of(None, pair[0].size + pair[0].dropped)
+    return _in_memory(pair, whole, spec).intervals[()]  # type: ignore[return-value]
+
+
+def _in_memory(scorings: Sequence[Scoring], segments: Segments, spec: IntervalSpec) -> Estimation:
+    check_size(spec, len(scorings) * len(segments.keys) * len(scorings[0].measures))
+    tallies = []
+    for side, scoring in enumerate(scorings):
+        with naming(side, len(scorings)):
+            tallies.append(tallies_by(scoring, segments))
+    limits = partial(limits_by, scorings, segments, spec=spec, tallies=tallies)
+    return _estimation(segments.names, tallies, scorings[0].options, spec, limits)
+
+
+def _estimation(
+    names: Sequence[str],
+    tallies: Tallies,
+    options: Options,
+    spec: IntervalSpec,
+    find_limits: Callable[[Estimates], dict[Key, dict[Cell, Limits]]],
+) -> Estimation:
+    check_groups(tallies[0])
+    a = estimates_of(tallies[0], options)
+    found: dict[Key, dict[Cell, Interval]] = {key: {} for key in a}
+    if len(tallies) == 1:
+        for key, own in find_limits(a).items():
+            for cell, limits in own.items():
+                found[key][cell] = Interval(**fields_of(cell, a[key][cell], limits, spec))
+        return Estimation(names, tallies[0], a, found)
+    b = estimates_of(tallies[1], options, beside=a)
+    if any(own.keys() != b[key].keys() for key, own in a.items()):
+        raise InputError("The two predictions name different targets. Name their columns alike.")
+    gaps = {key: {cell: _gap(own[cell], b[key][cell]) for cell in own} for key, own in a.items()}
+    for key, own in find_limits(gaps).items():
+        for cell, limits in own.items():
+            found[key][cell] = _comparison(cell, a[key][cell], b[key][cell], limits, spec)
+    return Estimation(names, tallies[0], a, found)
+
+
+def check_groups(tallies: Mapping[Key, Tally]) -> None:
+    """The errors and warnings that scoring all the rows at once would give."""
+    groups = list(tallies.values())
+    weighty = next((tally for tally in groups if tally.weight), groups[0])
+    rows, dropped = sum(each.rows for each in groups), sum(each.dropped for each in groups)
+    weighty._replace(rows=rows, dropped=dropped).check()
+
+
+def _gap(a: Outcome, b: Outcome) -> Outcome:
+    reason = f"{a.reason} (in a)" if a.reason else f"{b.reason} (in b)" if b.reason else ""
+    return Outcome(difference(a.value, b.value), reason)
+
+
+def _comparison(
+    cell: Cell, a: Outcome, b: Outcome, limits: Limits, spec: IntervalSpec
+) -> Comparison:
+    gap, size = _gap(a, b), max(abs(a.value), abs(b.value))
+    rounded = abs(gap.value) <= ROUNDING * size < math.inf
+    if rounded and limits.standard_error <= _SLOPE_ROUNDING * size:
+        gap = Outcome(difference(a.value, a.value))
+        reason = limits.reason if limits.undefined_resamples else ""
+        limits = limits._replace(low=0.0, high=0.0, standard_error=0.0, p_value=1.0, reason=reason)
+    fields = fields_of(cell, gap, limits, spec, paired=True)
+    return Comparison(**fields, a=a.value, b=b.value, p_value=limits.p_value)

@@ -1,0 +1,79 @@
+"""Two predictions of one truth, on the same rows and with the same classes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import check_indexes
+from lossary.adapters.columns.classes import Classes, in_order
+from lossary.adapters.columns.missing import NothingLeft
+from lossary.catalog.kinds.options import Options
+from lossary.catalog.measures.measure import Measure
+from lossary.catalog.scoring.columns import Columns
+from lossary.catalog.scoring.prepare import prepare
+from lossary.catalog.scoring.scoring import Scoring
+from lossary.losses.errors import Y_PRED, Argument, InputError
+
+
+def prepare_each(measures: dict[str, Measure], columns: Columns, options: Options) -> list[Scoring]:
+    """The one prediction, or the two with the same classes and the same rows."""
+    scorings = on_common_rows(measures, columns, options)
+    found = (part.rows.reading.classes for each in scorings for part in each.parts)
+    if columns.against and (shared := with_common_classes(options, found)):
+        return on_common_rows(measures, columns, shared)
+    return scorings
+
+
+def on_common_rows(
+    measures: dict[str, Measure], columns: Columns, options: Options
+) -> list[Scoring]:
+    """Each prediction, without the rows that `missing="drop"` takes from any."""
+    if not columns.against:
+        return [prepare(measures, columns, options)]
+    check_indexes(**beside(columns))
+    pair = []
+    for side, own in enumerate(columns.each_prediction()):
+        with naming(side):
+            pair.append(prepare(measures, own, options))
+    if not any(each.dropped for each in pair):
+        return pair
+    size = pair[0].size + pair[0].dropped
+    kept = [np.arange(size) if each.kept is None else each.kept for each in pair]
+    common, *places = np.intersect1d(kept[0], kept[1], assume_unique=True, return_indices=True)
+    if not len(common):
+        raise NothingLeft("No row has both predictions, so there is nothing to compare.")
+    return [
+        each.take(rows)._replace(dropped=size - len(common))
+        for each, rows in zip(pair, places, strict=True)
+    ]
+
+
+def with_common_classes(options: Options, found: Iterable[Classes | None]) -> Options | None:
+    """Options that name all the classes `found`, or None where those agree already."""
+    orders = [each.known for each in found if each]
+    if options.classes is not None or all(order == orders[0] for order in orders):
+        return None
+    labels = list(dict.fromkeys(label for order in orders for label in order))
+    return options._replace(
+        classes=in_order(labels) if orders[0] == in_order(orders[0]) else labels
+    )
+
+
+def beside(columns: Columns) -> dict[str, object]:
+    """The truth, the predictions and the weights, by the names that errors give them."""
+    predictions: Sequence[object] = columns.y_pred, *columns.against
+    names = ("y_pred_a", "y_pred_b") if columns.against else ("y_pred",)
+    given = dict(zip(names, predictions, strict=True))
+    return {"y_true": columns.y_true, **given, "weights": columns.weights}
+
+
+@contextmanager
+def naming(side: int, sides: int = 2) -> Iterator[None]:
+    """Errors about `y_pred` say which of two predictions they mean."""
+    own = Argument(f"y_pred_{'ab'[side]}") if sides > 1 else Y_PRED
+    try:
+        yield
+    except InputError as error:
+        error.args = (error.message.spelt(lambda each: own if each is Y_PRED else each),)
+        raise
