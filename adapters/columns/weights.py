@@ -1,6 +1,7 @@
 """Weights of rows and of classes."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -90,6 +91,25 @@ def weighted_sum(values: Array, weights: Floats | None) -> float:
     (table, rest), (other_table, other_rest) = _in_pieces(weights), _in_pieces(values)
     total = float(np.vecdot(table, other_table).sum())
     return total + weighted_sum(other_rest, rest) if len(rest) else total
+
+
+def is_extreme(total: float) -> bool:
+    """Whether weights with this sum could underflow or overflow, when multiplied by a value."""
+    return not 1e-100 < total < 1e100
+
+
+def weighted_mean(values: Array, weights: Floats | None, total: float) -> float:
+    """`total` is the sum of the weights, or without any the number of rows."""
+    if weights is not None and is_extreme(total):
+        total, exponent = math.frexp(total)
+        weights = np.ldexp(weights, -exponent)
+    return weighted_sum(values, weights) / total
+
+
+def shares_of(weights: Sequence[float]) -> tuple[Floats, float]:
+    """Each weight as a part of their sum, and that sum."""
+    total = sum(weights)
+    return np.divide(weights, total), total
 
 
 def _in_pieces(column: Array) -> tuple[Array, Array]:

@@ -20,6 +20,19 @@ def _with_fields(fields: dict[str, Any], new: type, **added: Any) -> type:
     return type(new.__name__, (new,), {"__slots__": (), "__setstate__": set_state})
 
 
+def _with_means(sums: dict[str, str], new: type) -> type:
+    """A stand-in for a summary that now holds the weighted means of what were `sums`."""
+
+    def set_state(self: object, state: Any) -> None:
+        object.__setattr__(self, "__class__", new)
+        old = state[1]
+        fields = old | {mean: old[name] / old["weight"] for name, mean in sums.items()}
+        for name in vars(new)["__slots__"]:
+            setattr(self, name, fields[name])
+
+    return type(new.__name__, (new,), {"__slots__": (), "__setstate__": set_state})
+
+
 def _without_last_field(new: type) -> type:
     return type(new.__name__, (), {"__new__": lambda _, *fields: new(*fields[:-1])})
 
@@ -35,6 +48,10 @@ CHANGED: dict[str, Callable[[type], type]] = {
     # Stored rows had their class weights applied already.
     "Rows": partial(_with_fields, {"strata": None}, groups=None),
     "Reading": _without_last_field,
+    "Sum": partial(_with_means, {"total": "mean"}),
+    "Variation": partial(_with_means, {"total": "variance"}),
+    "NullDeviance": partial(_with_means, {"total": "deviance"}),
+    "Moments": partial(_with_means, {"squares": "variances", "cross": "covariance"}),
 }
 """By an old class's name: from today's class to the one that its pickles are to make."""
 

@@ -10,7 +10,7 @@ from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import Classes
 from lossary.adapters.columns.labels import Labels
 from lossary.adapters.columns.missing import by_row, position
-from lossary.adapters.columns.weights import check_weights, total_weight
+from lossary.adapters.columns.weights import check_weights, total_weight, weighted_mean
 from lossary.catalog.kinds.names import load_kind
 from lossary.losses.errors import Argument, InputError
 from lossary.losses.facts import Domain, Floats
@@ -144,6 +144,22 @@ class Rows:
     def all_weights(self) -> Floats:
         """The weights, or ones."""
         return np.ones(len(self)) if self.weights is None else self.weights
+
+    def mean(self, values: Array) -> float:
+        """The weighted mean of one value for each of these ready rows."""
+        return weighted_mean(values, self.weights, self.total)
+
+    def centred(self, values: Floats) -> tuple[float, float, Floats]:
+        """An origin, the mean's offset from it, and a new array of the deviations from the mean.
+
+        The origin is the value of the heaviest row. So a constant column has no spread at all,
+        and neither a column far from zero nor a light outlier costs any digits.
+        """
+        origin = float(values[0 if self.weights is None else self.weights.argmax()])
+        deviations = values - origin
+        offset = self.mean(deviations)
+        deviations -= offset
+        return origin, offset, deviations
 
     # The rest is for rows with classes.
 

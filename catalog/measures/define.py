@@ -126,7 +126,7 @@ def from_terms(
     def finish(summary: Sum | Maximum, **params: Any) -> float:
         if isinstance(summary, Maximum):
             return summary.value
-        if undefined and not math.isfinite(summary.total):
+        if undefined and not math.isfinite(summary.mean):
             raise Undefined(undefined)
         return aggregated(summary, aggregation)
 

@@ -8,7 +8,6 @@ from typing import Any, get_args
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
-from lossary.adapters.columns.weights import weighted_sum
 from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.kinds.names import kind_names
 from lossary.catalog.kinds.options import PUBLIC
@@ -110,7 +109,7 @@ def from_function(
         values = one_per_row(result, len(rows), called)
         if aggregation == "max":
             return float(values.max())
-        return aggregated(Sum(weighted_sum(values, rows.weights), rows.total), aggregation)
+        return aggregated(Sum.of_values(values, rows), aggregation)
 
     def recipes(**params: Any) -> tuple[Recipe]:
         summed = per_row and aggregation != "max"

@@ -1,6 +1,5 @@
 """What measures keep of the rows. Summaries merge, so blocks, folds and streams are all alike."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -9,7 +8,7 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import Classes
 from lossary.adapters.columns.labels import concatenate, recoded
-from lossary.adapters.columns.weights import weighted_sum
+from lossary.adapters.columns.weights import is_extreme, shares_of, weighted_sum
 from lossary.catalog.kinds.rows import Rows
 from lossary.losses.facts import Floats
 from lossary.losses.stored import record
@@ -47,25 +46,30 @@ class Recipe(NamedTuple):
 
 @record
 class Sum(Summary):
-    """The weighted sum of one term per row."""
+    """The weighted sum of one term per row, and their mean, which holds where the sum cannot."""
 
-    __slots__ = ("total", "weight")
+    __slots__ = ("mean", "total", "weight")
 
-    def __init__(self, total: float, weight: float) -> None:
+    def __init__(self, total: float, weight: float, mean: float | None = None) -> None:
         self.total, self.weight = total, weight
+        self.mean = total / weight if mean is None else mean
 
     @classmethod
     def of(cls, rows: Rows, *args: Any) -> Self:
         terms, params = args
-        return cls(weighted_sum(terms(rows, **params), rows.weights), rows.total)
+        return cls.of_values(terms(rows, **params), rows)
+
+    @classmethod
+    def of_values(cls, values: Array, rows: Rows) -> Self:
+        mean = rows.mean(values) if is_extreme(rows.total) else None
+        return cls(weighted_sum(values, rows.weights), rows.total, mean)
 
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
-        return cls(sum(part.total for part in parts), sum(part.weight for part in parts))
-
-    @property
-    def mean(self) -> float:
-        return self.total / self.weight
+        total, weight = sum(part.total for part in parts), sum(part.weight for part in parts)
+        if not is_extreme(weight):
+            return cls(total, weight)
+        return cls(total, weight, sum(part.weight / weight * part.mean for part in parts))
 
 
 def sum_of(terms: Terms, **params: Any) -> Recipe:
@@ -116,44 +120,40 @@ class ClassTotals(Summary):
 
 @record
 class Moments(Summary):
-    """Means and centred sums of squares of the truth, the prediction and the residual ŷ - y.
+    """Means and variances of the truth, the prediction and the residual ŷ - y.
 
-    Values are kept as offsets from one row's, so a constant column has no spread at all and a
-    column far from zero loses no digits.
+    The means are kept as offsets from one row's values; see `Rows.centred`.
     """
 
-    __slots__ = ("cross", "offsets", "origin", "squares", "weight")
+    __slots__ = ("covariance", "offsets", "origin", "variances", "weight")
 
     def __init__(
-        self, weight: float, origin: Floats, offsets: Floats, squares: Floats, cross: float
+        self, weight: float, origin: Floats, offsets: Floats, variances: Floats, covariance: float
     ) -> None:
         self.weight, self.origin, self.offsets = weight, origin, offsets
-        self.squares = squares
-        """Σw(x - mean)² for the truth, the prediction and the residual."""
-        self.cross = cross
-        """Σw(y - mean)(ŷ - mean)."""
+        self.variances = variances
+        self.covariance = covariance
+        """Of the truth and the prediction."""
 
     @classmethod
     def of(cls, rows: Rows, *args: Any) -> Self:
         columns = rows.y, rows.pred, rows.pred - rows.y
-        centred = [column - column[0] for column in columns]
-        offsets = np.array([weighted_sum(each, rows.weights) / rows.total for each in centred])
-        for column, offset in zip(centred, offsets, strict=True):
-            column -= offset
-        squares = np.array([weighted_sum(each * each, rows.weights) for each in centred])
-        cross = weighted_sum(centred[0] * centred[1], rows.weights)
-        return cls(rows.total, np.array([each[0] for each in columns]), offsets, squares, cross)
+        origin, offsets, centred = zip(*map(rows.centred, columns), strict=True)
+        variances = np.array([rows.mean(each * each) for each in centred])
+        covariance = rows.mean(centred[0] * centred[1])
+        return cls(rows.total, np.array(origin), np.array(offsets), variances, covariance)
 
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
-        origin = parts[0].origin
-        weights = np.array([part.weight for part in parts])
-        offsets = np.array([part.origin - origin + part.offsets for part in parts])
-        mean = weights @ offsets / weights.sum()
-        apart = offsets - mean
-        squares = np.sum([part.squares for part in parts], axis=0) + weights @ apart**2
-        cross = sum(part.cross for part in parts) + float(weights @ (apart[:, 0] * apart[:, 1]))
-        return cls(math.fsum(weights), origin, mean, squares, cross)
+        shares, weight = shares_of([part.weight for part in parts])
+        origin = parts[shares.argmax()].origin
+        with np.errstate(all="ignore"):
+            offsets = np.array([part.origin - origin + part.offsets for part in parts])
+            mean = shares @ offsets
+            apart = offsets - mean
+            variances = shares @ ([part.variances for part in parts] + apart**2)
+            covariance = shares @ ([part.covariance for part in parts] + apart[:, 0] * apart[:, 1])
+        return cls(weight, origin, mean, variances, float(covariance))
 
     @property
     def means(self) -> Floats:

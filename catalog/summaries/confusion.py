@@ -84,13 +84,15 @@ class Confusion(Summary):
         true, predicted = self.pairs()
         right = true == predicted
 
-        def add_up(classes: Array, weights: Array | None) -> Floats:
+        def add_up(classes: Array, weights: Array) -> Floats:
             return np.bincount(classes, weights, count).astype(np.float64)
 
         tp = add_up(true[right], self.weights[right])
         fp = add_up(predicted[~right], self.weights[~right])
         fn = add_up(true[~right], self.weights[~right])
-        # Where no cell lies outside a class's row and column, rounding must not invent weight.
-        touched = add_up(true, None) + add_up(predicted[~right], None)
-        rest = np.maximum(self.weights.sum() - tp - fp - fn, 0)
-        return Counts(tp, fp, fn, np.where(touched < len(self.cells), rest, 0.0))
+        total = self.weights.sum()
+        tn = total - tp - fp - fn
+        # The difference loses its digits for a class with most of the weight. There are at most 3.
+        for heavy in np.flatnonzero(tn < total / 2):
+            tn[heavy] = self.weights[(true != heavy) & (predicted != heavy)].sum()
+        return Counts(tp, fp, fn, tn)

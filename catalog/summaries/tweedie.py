@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from lossary.adapters.columns.weights import weighted_sum
+from lossary.adapters.columns.weights import shares_of, weighted_mean
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.summaries.base import Summary
 from lossary.losses.facts import Floats
@@ -70,21 +70,22 @@ def _by_definition(y: Floats, mean: Floats, power: float) -> Floats:
 
 @record
 class NullDeviance(Summary):
-    """The deviance of the targets from their mean.
+    """The mean deviance of the targets from their mean.
 
-    Like a sum of squares, it is that within the parts plus that of the parts' means.
+    Like a variance, it is that within the parts plus that of the parts' means.
     """
 
-    __slots__ = ("mean", "power", "total", "weight")
+    __slots__ = ("deviance", "mean", "power", "weight")
 
     def __init__(self, y: Floats, weights: Floats | None, within: float, power: float) -> None:
         self.power = power
         self.weight = float(len(y) if weights is None else weights.sum())
         with np.errstate(all="ignore"):
-            least = float(y.min())  # so that a constant is exactly its own mean
-            self.mean = least + weighted_sum(y - least, weights) / self.weight
+            # As an offset from the heaviest row, so that a constant is exactly its own mean.
+            origin = float(y[0 if weights is None else weights.argmax()])
+            self.mean = origin + weighted_mean(y - origin, weights, self.weight)
             terms = deviances(y, np.array([self.mean]), power)
-            self.total = within + weighted_sum(terms, weights)
+            self.deviance = within + weighted_mean(terms, weights, self.weight)
 
     @classmethod
     def of(cls, rows: Rows, *args: Any) -> Self:
@@ -93,4 +94,5 @@ class NullDeviance(Summary):
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
         means, weights = np.array([(part.mean, part.weight) for part in parts]).T
-        return cls(means, weights, sum(part.total for part in parts), parts[0].power)
+        within = shares_of(weights)[0] @ [part.deviance for part in parts]
+        return cls(means, weights, float(within), parts[0].power)

@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from lossary.adapters.columns.weights import weighted_sum
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.define import from_summary
 from lossary.catalog.measures.regression.errors import squared_errors
-from lossary.catalog.measures.regression.explained import centred, spread
+from lossary.catalog.measures.regression.explained import spread
 from lossary.catalog.summaries.base import Moments, StoredRows
 from lossary.catalog.summaries.quantiles import weighted_ranks
 from lossary.losses.facts import About
@@ -17,10 +16,13 @@ _ONE_CONSTANT = "y_true and y_pred are one and the same constant"
 
 
 def _correlation(moments: Moments) -> float:
-    truth, predicted = spread(moments.squares[0]), spread(moments.squares[1], "y_pred is constant")
+    truth, predicted = (
+        spread(moments.variances[0]),
+        spread(moments.variances[1], "y_pred is constant"),
+    )
     # The product of the two could overflow, and that of their roots is inexact where they agree.
     size = truth if truth == predicted else math.sqrt(truth) * math.sqrt(predicted)
-    return float(np.clip(moments.cross / size, -1, 1))
+    return float(np.clip(moments.covariance / size, -1, 1))
 
 
 @from_summary(
@@ -108,10 +110,10 @@ def spearman(kept: StoredRows) -> float:
     ),
 )
 def ccc(moments: Moments) -> float:
-    truth, predicted, _ = moments.squares.tolist()
+    truth, predicted, _ = moments.variances.tolist()
     shift = float(moments.means[2])
-    size = spread(truth + predicted + moments.weight * shift * shift, _ONE_CONSTANT)
-    return float(np.clip(2 * moments.cross / size, -1, 1))
+    size = spread(truth + predicted + shift * shift, _ONE_CONSTANT)
+    return float(np.clip(2 * moments.covariance / size, -1, 1))
 
 
 @from_summary(
@@ -141,7 +143,7 @@ def ccc(moments: Moments) -> float:
 def willmott_d(kept: StoredRows) -> float:
     rows = kept.rows
     with np.errstate(all="ignore"):
-        shifted, mean = centred(rows)
-        reach = np.abs(rows.pred - rows.y[0] - mean) + np.abs(shifted - mean)
-        potential = spread(weighted_sum(reach * reach, rows.weights), _ONE_CONSTANT)
-        return max(1 - weighted_sum(squared_errors(rows), rows.weights) / potential, 0.0)
+        origin, offset, deviations = rows.centred(rows.y)
+        reach = np.abs(rows.pred - origin - offset) + np.abs(deviations)
+        potential = spread(rows.mean(reach * reach), _ONE_CONSTANT)
+        return max(1 - rows.mean(squared_errors(rows)) / potential, 0.0)

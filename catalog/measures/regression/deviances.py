@@ -157,4 +157,4 @@ def tweedie_deviance(rows: Rows, *, power: float) -> Floats:
 def d2_tweedie(model: Sum, null: NullDeviance, *, power: float) -> float:
     if power < 0 and null.mean <= 0:
         raise Undefined("the mean of y_true is not above 0, as its baseline must be")
-    return 1 - model.total / spread(null.total)
+    return 1 - model.mean / spread(null.deviance)

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from lossary.adapters.columns.weights import weighted_sum
+from lossary.adapters.columns.weights import shares_of
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.define import Undefined, from_summary
 from lossary.catalog.measures.regression.errors import absolute_errors, squared_errors
@@ -20,45 +20,39 @@ from lossary.losses.stored import record
 CONSTANT = "y_true is constant"
 
 
-def spread(total: float, why: str = CONSTANT) -> float:
-    """A weighted sum of deviations that is fit to divide by."""
-    if total == 0:
+def spread(mean: float, why: str = CONSTANT) -> float:
+    """A mean of deviations that is fit to divide by."""
+    if mean == 0:
         raise Undefined(why)
-    if not sys.float_info.min <= total < math.inf:
+    if not sys.float_info.min <= mean < math.inf:
         raise Undefined("the values or weights are too large or too small for a float")
-    return float(total)
-
-
-def centred(rows: Rows) -> tuple[Floats, float]:
-    """y minus its first value, and the mean of that; exactly zeros for a constant y."""
-    shifted = rows.y - rows.y[0]
-    return shifted, weighted_sum(shifted, rows.weights) / rows.total
+    return float(mean)
 
 
 @record
 class Variation(Summary):
-    """Σw(y - mean)² alone, for a third of the work of `Moments`."""
+    """The variance of the truth alone, for a third of the work of `Moments`."""
 
-    __slots__ = ("offset", "origin", "total", "weight")
+    __slots__ = ("offset", "origin", "variance", "weight")
 
-    def __init__(self, weight: float, origin: float, offset: float, total: float) -> None:
-        self.weight, self.origin, self.offset, self.total = weight, origin, offset, total
+    def __init__(self, weight: float, origin: float, offset: float, variance: float) -> None:
+        self.weight, self.origin, self.offset, self.variance = weight, origin, offset, variance
 
     @classmethod
     def of(cls, rows: Rows, *args: Any) -> Self:
-        shifted, mean = centred(rows)
-        shifted -= mean
-        shifted *= shifted
-        return cls(rows.total, rows.y[0], mean, weighted_sum(shifted, rows.weights))
+        origin, offset, deviations = rows.centred(rows.y)
+        deviations *= deviations
+        return cls(rows.total, origin, offset, rows.mean(deviations))
 
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
-        origin, weights = parts[0].origin, np.array([part.weight for part in parts])
+        shares, weight = shares_of([part.weight for part in parts])
+        origin = parts[shares.argmax()].origin
         with np.errstate(all="ignore"):
             offsets = np.array([part.origin - origin + part.offset for part in parts])
-            mean = weights @ offsets / weights.sum()
-            total = sum(part.total for part in parts) + weights @ (offsets - mean) ** 2
-        return cls(weights.sum(), origin, mean, total)
+            mean = shares @ offsets
+            variance = shares @ ([part.variance for part in parts] + (offsets - mean) ** 2)
+        return cls(weight, origin, mean, variance)
 
 
 def pinball(residuals: Floats, tau: float) -> Floats:
@@ -68,8 +62,8 @@ def pinball(residuals: Floats, tau: float) -> Floats:
 def _pinball_skill(rows: Rows, tau: float) -> float:
     with np.errstate(all="ignore"):
         constant = weighted_quantile(rows.y, rows.weights, tau)
-        model = weighted_sum(pinball(rows.pred - rows.y, tau), rows.weights)
-        baseline = weighted_sum(pinball(constant - rows.y, tau), rows.weights)
+        model = rows.mean(pinball(rows.pred - rows.y, tau))
+        baseline = rows.mean(pinball(constant - rows.y, tau))
     return 1 - model / spread(baseline, CONSTANT if 0 < tau < 1 else "a constant has no loss")
 
 
@@ -106,7 +100,7 @@ def _pinball_skill(rows: Rows, tau: float) -> float:
     ),
 )
 def r2(errors: Sum, variation: Variation) -> float:
-    return 1 - errors.total / spread(variation.total)
+    return 1 - errors.mean / spread(variation.variance)
 
 
 @from_summary(
@@ -129,7 +123,7 @@ def r2(errors: Sum, variation: Variation) -> float:
     ),
 )
 def explained_variance(moments: Moments) -> float:
-    return 1 - float(moments.squares[2]) / spread(moments.squares[0])
+    return 1 - float(moments.variances[2]) / spread(moments.variances[0])
 
 
 @from_summary(
@@ -158,7 +152,7 @@ def explained_variance(moments: Moments) -> float:
     ),
 )
 def rse(errors: Sum, variation: Variation) -> float:
-    return errors.total / spread(variation.total)
+    return errors.mean / spread(variation.variance)
 
 
 @from_summary(
@@ -184,9 +178,8 @@ def rse(errors: Sum, variation: Variation) -> float:
 def rae(kept: StoredRows) -> float:
     rows = kept.rows
     with np.errstate(all="ignore"):
-        shifted, mean = centred(rows)
-        baseline = weighted_sum(np.abs(shifted - mean), rows.weights)
-        return weighted_sum(absolute_errors(rows), rows.weights) / spread(baseline)
+        baseline = rows.mean(np.abs(rows.centred(rows.y)[2]))
+        return rows.mean(absolute_errors(rows)) / spread(baseline)
 
 
 @from_summary(

@@ -250,8 +250,8 @@ def smape(rows: Rows) -> Floats:
     ),
 )
 def wape(errors: Sum, sizes: Sum) -> float:
-    total = sizes.total if sizes.total < math.inf else math.nan
-    return ratio(errors.total, total, "y_true is 0 in every row")
+    size = sizes.mean if sizes.mean < math.inf else math.nan
+    return ratio(errors.mean, size, "y_true is 0 in every row")
 
 
 @from_terms(

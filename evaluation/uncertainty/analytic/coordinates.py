@@ -75,7 +75,7 @@ class _Sum(_Means):
 
     def summary(self, group: int, point: Floats) -> Summary:
         weight, mean = point.tolist()
-        return Sum(weight * mean, weight)
+        return Sum(weight * mean, weight, mean)
 
     def feature(self, number: int, rows: Rows, groups: Array | None) -> Array:
         return self.terms(rows, **self.params)  # type: ignore[no-any-return]
@@ -84,13 +84,13 @@ class _Sum(_Means):
 class _Variation(_Means):
     def __init__(self, summaries: Sequence[Variation], args: tuple[Any, ...]) -> None:
         self.origins = np.array([each.origin for each in summaries])
-        self.point = np.array([(x.weight, x.offset, x.total / x.weight) for x in summaries])
+        self.point = np.array([(x.weight, x.offset, x.variance) for x in summaries])
         self.scales = self.point.copy()
         self.scales[:, 1] = np.sqrt(self.point[:, 2])
 
     def summary(self, group: int, point: Floats) -> Summary:
         weight, offset, variance = point.tolist()
-        return Variation(weight, self.origins[group], offset, weight * variance)
+        return Variation(weight, self.origins[group], offset, variance)
 
     def feature(self, number: int, rows: Rows, groups: Array | None) -> Array:
         values: Floats = rows.y - of_groups(self.origins, groups)
@@ -105,16 +105,17 @@ class _Moments(_Means):
 
     def __init__(self, summaries: Sequence[Moments], args: tuple[Any, ...]) -> None:
         self.origins = np.array([each.origin for each in summaries])
-        self.point = np.array([(x.weight, *x.offsets, *x.squares, x.cross) for x in summaries])
-        self.point[:, 4:] /= self.point[:, :1]
+        self.point = np.array(
+            [(x.weight, *x.offsets, *x.variances, x.covariance) for x in summaries]
+        )
         self.scales = self.point.copy()
         self.scales[:, 1:4] = np.sqrt(self.point[:, 4:7])
         self.scales[:, 7] = self.scales[:, 1] * self.scales[:, 2]
 
     def summary(self, group: int, point: Floats) -> Summary:
-        weight = float(point[0])
-        squares, cross = weight * point[4:7], weight * float(point[7])
-        return Moments(weight, self.origins[group], point[1:4], squares, cross)
+        return Moments(
+            float(point[0]), self.origins[group], point[1:4], point[4:7], float(point[7])
+        )
 
     def feature(self, number: int, rows: Rows, groups: Array | None) -> Array:
         def shifted(at: int, centred: bool) -> Floats:
@@ -136,12 +137,11 @@ class _NullDeviance(_Means):
 
     def __init__(self, summaries: Sequence[NullDeviance], args: tuple[Any, ...]) -> None:
         (self.power,) = args
-        self.point = np.array([(x.weight, x.mean, x.total / x.weight) for x in summaries])
+        self.point = np.array([(x.weight, x.mean, x.deviance) for x in summaries])
         self.scales = np.abs(self.point)
 
     def summary(self, group: int, point: Floats) -> Summary:
-        weight, deviance = point[:1], float(point[0] * point[2])
-        return NullDeviance(point[1:2], weight, deviance, self.power)
+        return NullDeviance(point[1:2], point[:1], float(point[2]), self.power)
 
     def feature(self, number: int, rows: Rows, groups: Array | None) -> Array:
         if number == 1:
