@@ -1,11 +1,16 @@
 """A small weighted example for each entry, run as the site is built."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator
+from itertools import cycle, islice
 from typing import Any, NamedTuple
 
+from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.lookup.entry import Entry
+from lossary.catalog.lookup.loss_forms import form_of
+from lossary.catalog.registry.specs import resolve
 from lossary.losses.base import Loss
 
 
@@ -22,6 +27,21 @@ class Example(NamedTuple):
     """Lines that come before the data, such as an import."""
     more: tuple[str, ...] = ()
     """Lines that follow the scores. `{spec}` stands for the measure."""
+
+
+def example_of_kind(name: str | None) -> Example:
+    story, y, pred, weights, options = kind_named(name).example
+    return Example(story, y, pred, weights, options.removeprefix(", "))
+
+
+def plain_example(entry: Entry) -> Example:
+    """That of its kind of prediction, in two groups if the measure needs some."""
+    example, grouping = example_of_kind(entry.prediction), resolve(entry.spec)._grouping
+    if not grouping or f"{grouping}=" in example.options:
+        return example
+    groups = [*islice(cycle("ab"), len(example.weights))]
+    options = filter(None, [example.options, f"{grouping}={_literal(groups)}"])
+    return example._replace(options=", ".join(options))
 
 
 def session(entry: Entry, example: Example) -> str:
@@ -55,7 +75,7 @@ def _lines(entry: Entry, example: Example) -> Iterator[str]:
     if entry.per_observation:
         yield f"lo.per_observation({spec}, y, pred, weights=w{options}).round(3)"
     yield from (line.replace("{spec}", spec) for line in example.more)
-    if (loss := built_in_loss(entry)) and loss.reads != "label":
+    if (loss := built_in_loss(entry)) and form_of(loss).rows:
         yield from _kernel_lines(loss)
 
 
@@ -71,16 +91,16 @@ def loss_code(loss: Loss) -> str:
 
 
 def _kernel_lines(loss: Loss) -> Iterator[str]:
-    rows, what = {
-        "score": ("[1, 1, -1], [2, 0.5, 0.5]", "±1 targets and raw scores"),
-        "probability": ("[1, 1, 0], [0.9, 0.4, 0.4]", "0/1 targets and probabilities"),
-    }.get(loss.reads, ("[3, 3, 3], [0, 3.25, 5]", "truths and predictions"))
-    if loss.link == "log":
-        rows, what = "[1, 1, 3], [0, 1, 1]", "truths and the logs of predicted means"
-    yield f"loss = {loss_code(loss)}  # row by row, on {what}"
-    yield f"loss({rows}).round(3)"
-    yield f"loss.deriv({rows}).round(3)"
+    form = form_of(loss)
+    yield f"loss = {loss_code(loss)}  # row by row, on {form.rows_are}"
+    yield f"loss({form.rows}).round(3)"
+    yield f"loss.deriv({form.rows}).round(3)"
 
 
 def _literal(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    """Python code, with text in double quotes."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, float) and not math.isfinite(value):
+        return f'float("{value}")'
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)

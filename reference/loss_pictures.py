@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lossary.catalog.lookup import loss_forms
 from lossary.losses.base import Loss
 from lossary.losses.facts import Floats
 from lossary.losses.wrappers import WeightedMarginLoss
@@ -103,9 +104,12 @@ def slider_of(loss: Loss) -> Slider:
 
 
 def axis_of(loss: Loss) -> Axis:
-    if loss.reads != "point":
-        return MARGIN if loss.reads == "score" else _PROBABILITY
-    if loss.link == "log":
+    form = loss_forms.form_of(loss)
+    if form is loss_forms.MARGIN:
+        return MARGIN
+    if form is loss_forms.PROBABILITY:
+        return _PROBABILITY
+    if form is loss_forms.LOG_MEAN:
         return LOG_MEAN
     return RESIDUAL if loss.truth is None else _PREDICTION
 
@@ -185,7 +189,7 @@ def _line(
 
     def gaps(loss: Loss) -> list[int]:
         kinks = np.array(loss.traits.kinks or (), np.float64) * (
-            truth if loss.reads == "score" else 1
+            truth if axis_of(loss) is MARGIN else 1
         )
         jumps = kinks[np.abs(heights(loss, kinks + 1e-14) - heights(loss, kinks - 1e-14)) > 0.01]
         crossed = (xs[:-1, None] <= jumps + 1e-9) & (jumps - 1e-9 <= xs[1:, None])

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lossary.adapters.margins import to_margins
+from lossary.catalog.kinds.base import kind_named
+from lossary.catalog.kinds.of_classes import OfClasses
 from lossary.catalog.score import per_observation
 from lossary.integrations.boosting.objective import Objective
 from lossary.losses.base import Loss
@@ -48,7 +50,7 @@ def training_code(loss: Loss) -> str | None:
         Objective(loss)
     except InputError:
         return None
-    classes = loss.reads != "point"
+    classes = isinstance(kind_named(loss.reads), OfClasses)
     model, positive = ("Classifier", ', positive="churn"') if classes else ("Regressor", "")
     return "\n".join(
         [

@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from lossary.catalog.kinds.base import kind_named
+from lossary.catalog.kinds.of_classes import OfClasses
 from lossary.catalog.lookup.entry import Entry
 
 _GROUP = re.compile(r"<!-- *menu: *(.+?) *-->")
@@ -61,7 +63,7 @@ def pages_about(entry: Entry, pages: Mapping[str, str]) -> list[dict[str, Any]]:
     counts = {path: len(name.findall(text)) for path, text in pages.items() if path not in _APART}
     paths = sorted(filter(counts.__getitem__, counts), key=lambda path: -counts[path])
     paths = [*paths[:_MOST_MENTIONS], "weights.md"]
-    paths += ["classes.md"] * (entry.task == "classification")
+    paths += ["classes.md"] * isinstance(kind_named(entry.prediction), OfClasses)
     paths += ["training.md"] if entry.kind == "loss" else ["resampling.md"]
     return [
         {"url": path.removesuffix(".md") + "/", "title": title_of(pages[path])}

@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lossary.catalog.laws.trials import numbers_in, trials_of
 from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.score import score
-from lossary.reference.charts import Chart, Line
+from lossary.reference.charts import Chart, Line, chart
+
+_SHUFFLES = 6
 
 
 class Cell(NamedTuple):
@@ -43,6 +46,29 @@ def drawn(draw: Draw, entry: Entry, measure: Measure) -> tuple[list[Chart], Cell
         if isinstance(each, Chart) and np.isfinite(each.lines[0].shown).any()
     ]
     return charts, next((each for each in made if isinstance(each, Cells)), None)
+
+
+def of_shuffling(entry: Entry, measure: Measure) -> list[Chart | Cells]:
+    """A picture for any kind of prediction, from the samples that the laws are tried on."""
+    trials, refusals = trials_of([measure])
+    if not trials:
+        raise ValueError(*refusals.values())
+    trial, (case, *_) = trials[0]
+    places = np.arange(len(case.y))
+    orders = [np.random.default_rng(seed).permutation(places) for seed in range(_SHUFFLES)]
+
+    def at(share: float) -> float:
+        values = []
+        for order in orders:
+            taken, moved = places.copy(), order[: round(share * len(places))]
+            taken[moved] = np.roll(moved, 1)
+            value = trial.value(case._replace(pred=case.pred[taken]), undefined=math.nan)
+            values.append(numbers_in(value).mean())
+        return float(np.mean(values))
+
+    xs = np.linspace(0, 1, 11)
+    caption = "A good model's predictions go to the wrong rows, more and more of them."
+    return [chart(xs, [traced(entry.name, at, xs)], "share of rows shuffled", entry.name, caption)]
 
 
 def scored(measure: Measure, y: Any, pred: Any, weights: Any = None, **options: Any) -> float:

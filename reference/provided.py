@@ -2,7 +2,7 @@
 
 A module may define `PICTURES`, `EXAMPLES` and `SYMBOLS`. Each maps the name of a measure, or that
 of a kind of prediction, to a function that draws it, to an `Example` or a function that picks one,
-and to what its formula's letters stand for. A measure's own name comes first.
+and to what its formula's letters stand for.
 """
 
 from functools import cache
@@ -15,14 +15,14 @@ from lossary.catalog.lookup.entry import Entry
 Table = Literal["PICTURES", "EXAMPLES", "SYMBOLS"]
 
 
-def provided(table: Table, entry: Entry) -> list[Any]:
-    """What there is for the entry by its name, then by its kind of prediction."""
-    return [
-        found[key]
-        for key in (entry.name, entry.prediction)
-        for found in _all(table)
-        if key in found
-    ]
+def provided(table: Table, entry: Entry, plain: Any) -> list[Any]:
+    """What to try in turn: the entry's own; or else its kind's, then what suits any kind."""
+    of_kind = [*under(table, entry.prediction), plain] if entry.prediction else []
+    return under(table, entry.name) or of_kind
+
+
+def under(table: Table, key: str | None) -> list[Any]:
+    return [found[key] for found in _all(table) if key in found]
 
 
 @cache

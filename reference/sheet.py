@@ -11,15 +11,16 @@ from markupsafe import Markup
 from math_core import LatexError, LatexToMathML
 
 from lossary.catalog.lookup.entry import Entry
+from lossary.catalog.lookup.loss_forms import MARGIN, form_of
 from lossary.catalog.lookup.search import info
 from lossary.catalog.registry.specs import resolve
 from lossary.losses.base import Loss
 from lossary.losses.errors import LossaryWarning, warn
 from lossary.reference.charts import Chart, Line
-from lossary.reference.examples import Example, built_in_loss, session
+from lossary.reference.examples import Example, built_in_loss, plain_example, session
 from lossary.reference.loss_pictures import Slider, loss_charts, shared_lines, slider_of
 from lossary.reference.loss_uses import Adapter, adapter_of, training_code
-from lossary.reference.measure_pictures import Cells, drawn
+from lossary.reference.measure_pictures import Cells, drawn, of_shuffling
 from lossary.reference.provided import provided
 
 T = TypeVar("T")
@@ -64,7 +65,7 @@ def sheet_of(entry: Entry) -> Sheet:
         entry, "typeset formula", [partial(mathml, entry.formula)] * bool(entry.formula)
     )
     loss = entry.loss if entry.kind == "loss" else None
-    if loss is None or loss.reads == "label":
+    if loss is None or not form_of(loss).rows:
         return Sheet(entry, formula, None, [_frame(entry, None)], 0, None)
     slider = slider_of(loss)
     frames = [_frame(entry if each == loss else info(each), loss) for each in slider.losses]
@@ -88,10 +89,10 @@ def _frame(entry: Entry, default: Loss | None) -> Frame:
     else:
         pictures = [
             partial(lambda draw: drawn(draw, entry, resolve(entry.spec)), draw)
-            for draw in provided("PICTURES", entry)
+            for draw in provided("PICTURES", entry, of_shuffling)
         ]
-    examples = [partial(run, each) for each in provided("EXAMPLES", entry)]
-    margin = [partial(adapter_of, loss)] if loss and default and loss.reads == "score" else []
+    examples = [partial(run, each) for each in provided("EXAMPLES", entry, plain_example)]
+    margin = [partial(adapter_of, loss)] if loss and default and form_of(loss) is MARGIN else []
     ours = built_in_loss(entry)
     charts, table = _first(entry, "picture", pictures) or ([], None)
     story, example = _first(entry, "example", examples) or ("", None)

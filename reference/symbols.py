@@ -4,8 +4,8 @@ import re
 import unicodedata
 
 from lossary.catalog.lookup.entry import Entry
-from lossary.losses.base import DistanceLoss, Loss
-from lossary.reference.provided import provided
+from lossary.catalog.lookup.loss_forms import form_of
+from lossary.reference.provided import under
 
 _LETTERS = {
     r"(?<!hat )(?<!hat\{)\by(?:_|\b)": "y the truth",
@@ -27,10 +27,12 @@ _MEAN = "As a measure it is the weighted mean over the rows, Σwℓ/Σw"
 
 
 def symbols(entry: Entry) -> str:
-    own = [phrase for phrases in provided("SYMBOLS", entry) for phrase in phrases]
+    lists = [*under("SYMBOLS", entry.name), *under("SYMBOLS", entry.prediction)]
+    own = [phrase for phrases in lists for phrase in phrases]
     own += _parameters(entry)
     if entry.kind == "loss" and entry.loss:
-        row, mean = _of_loss(entry.loss)
+        row = f"The cost of one row with {form_of(entry.loss).letters}."
+        mean = f"{_MEAN}, and reads means." if entry.loss.link == "log" else f"{_MEAN}."
         return " ".join(filter(None, [row, _sentence(own), mean]))
     taken = {phrase.split()[0] for phrase in own}
     common = [phrase for letter, phrase in _LETTERS.items() if re.search(letter, entry.formula)]
@@ -58,18 +60,3 @@ def _sentence(phrases: list[str]) -> str:
     assert letters is not None
     first = f"{letters[0]} {'are' if letters[1] else 'is'}{phrases[0][letters.end() :]}"
     return f"Here {', '.join([first, *phrases[1:]])}."
-
-
-def _of_loss(loss: Loss) -> tuple[str, str]:
-    if isinstance(loss, DistanceLoss):
-        return (
-            "The cost of one row with the residual r = ŷ − y, prediction minus truth.",
-            f"{_MEAN}.",
-        )
-    if loss.reads == "score":
-        row = "The cost of one row with the margin a = y·ŷ, for a class y of ±1 and a score ŷ."
-        return row, f"{_MEAN}."
-    if loss.link == "log":
-        row = "The cost of one row with the truth y, where ŷ is the log of the predicted mean."
-        return row, f"{_MEAN}, and reads means."
-    return "The cost of one row with the truth y and the prediction ŷ.", f"{_MEAN}."

@@ -1,8 +1,8 @@
 """How the pages word an entry's facts."""
 
 import math
-from collections.abc import Iterable
 
+from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.lookup.entry import Entry
 from lossary.reference.charts import number
 
@@ -11,14 +11,6 @@ DIRECTIONS = {
     "maximize": ("↑", "Higher is better"),
     "none": ("↔", "Neither is better"),
     None: ("", "Not stated"),
-}
-PREDICTIONS = {
-    "point": "Numbers",
-    "label": "Labels",
-    "probability": "Probabilities",
-    "score": "Scores",
-    "interval": "Intervals",
-    "quantiles": "Quantiles",
 }
 FOLDS = {
     "mean": "by their weighted mean",
@@ -76,11 +68,11 @@ def always(entry: Entry) -> list[str]:
 
 
 def prediction(kind: str | None) -> str:
-    return PREDICTIONS.get(kind or "") or (kind or "").replace("_", " ").capitalize()
+    return kind_named(kind).title if kind else ""
 
 
-def in_order(kinds: Iterable[str]) -> list[str]:
-    return [*dict.fromkeys([*PREDICTIONS, *kinds])]
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def chip(key: str) -> str:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, Literal
 
 from lossary.adapters.display.strict_json import strict
+from lossary.catalog.lookup.loss_forms import form_of
 from lossary.catalog.lookup.traits import measured_traits, range_at, varying_traits
 from lossary.catalog.measures.measure import REQUIRED, Aggregation, Direction, Measure
 from lossary.catalog.registry.elsewhere.foreign import ForeignName
@@ -137,8 +138,8 @@ def _entry(definition: Definition, measure: Measure | None) -> Entry:
 
 def predictions(entry: Entry) -> list[str]:
     """The kinds of prediction that it reads, the default first."""
-    margin = entry.loss is not None and entry.loss.reads == "score"
-    return [each for each in (entry.prediction, "score" if margin else None) if each]
+    others = form_of(entry.loss).also_reads if entry.loss else ()
+    return [*filter(None, [entry.prediction]), *others]
 
 
 def is_built_in(definition: Definition) -> bool:

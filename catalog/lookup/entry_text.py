@@ -6,22 +6,15 @@ from collections.abc import Iterable
 
 from lossary.adapters.display.tables import plain
 from lossary.adapters.display.wrapping import wrapped
+from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.lookup.formula_text import formula_lines
+from lossary.catalog.lookup.loss_forms import form_of
 from lossary.catalog.registry.elsewhere.foreign import grouped
 from lossary.losses.arguments import shortest
-from lossary.losses.base import DistanceLoss
 
 _LABEL_WIDTH = 13
 _DIRECTIONS = {"minimize": "lower is better", "maximize": "higher is better"}
-_PREDICTIONS = {
-    "point": "a number",
-    "label": "a label",
-    "probability": "probabilities",
-    "score": "any scores",
-    "interval": "an interval",
-    "quantiles": "quantiles",
-}
 _FOLDS = {"mean": "mean", "rms": "root mean square", "sum": "sum", "max": "maximum"}
 
 
@@ -63,20 +56,12 @@ def _title(entry: Entry) -> str:
 def _symbols(entry: Entry) -> list[str]:
     if entry.kind != "loss" or entry.loss is None or not entry.formula:
         return []
-    mean = "the measure is its weighted mean"
-    if isinstance(entry.loss, DistanceLoss):
-        return [f"for the residual r = ŷ − y; {mean}"]
-    if entry.loss.reads == "score":
-        return [f"for the margin a = y·ŷ, with y = ±1; {mean}"]
-    return [f"where ŷ is the log of the mean; {mean}" if entry.loss.link == "log" else mean]
+    return [f"for {form_of(entry.loss).letters};", "the measure is its weighted mean"]
 
 
 def _facts(entry: Entry) -> list[tuple[str, list[str]]]:
-    reads = _PREDICTIONS.get(entry.prediction or "", "")
-    if entry.loss is not None and entry.loss.reads == "score":
-        reads += " (as 2p − 1), or raw scores with prediction='score'"
-    elif entry.loss is not None and entry.loss.link == "log":
-        reads = "a mean, or its log with prediction='score'"
+    reads = form_of(entry.loss).reads if entry.loss else ""
+    reads = reads or (entry.prediction and kind_named(entry.prediction).per_row) or ""
     ends = (
         "∞" if end == math.inf else "−∞" if end == -math.inf else f"{end:g}" for end in entry.range
     )

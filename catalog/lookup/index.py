@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.lookup.advice import guide
 from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.registry.elsewhere.calls import split_call
@@ -192,6 +193,7 @@ def _weights(entry: Entry) -> dict[str, float]:
         k for k, holds in vars(entry.traits).items() if holds is True and k not in entry.varying
     ]
     facts += [entry.estimates or "", entry.kind, _BETTER.get(entry.direction or "", "")]
+    facts += [kind_named(entry.prediction).title] * bool(entry.prediction)
     facts += ["proper scoring rule"] if entry.proper else []
     theirs = (f"{' '.join(find_library(r.library).spellings)} {r.foreign}" for r in entry.elsewhere)
     fields: list[tuple[float, Iterable[str]]] = [

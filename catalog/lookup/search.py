@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, SupportsIndex, get_args, overload
 
@@ -200,11 +201,12 @@ def measures(*words: str, **filters: Any) -> Entries:
 
 
 def filter_values() -> dict[str, tuple[Any, ...]]:
-    """Each filter, with what it may be."""
-    entries = _all_entries()
+    """Each filter, with what it may be: the commonest task and prediction first."""
+    tasks = Counter(entry.task for entry in _all_entries() if entry.task)
+    kinds = Counter(kind for entry in _all_entries() for kind in predictions(entry))
     return {
-        "task": tuple(dict.fromkeys(entry.task for entry in entries if entry.task)),
-        "prediction": tuple(dict.fromkeys(kind for each in entries for kind in predictions(each))),
+        "task": tuple(task for task, _ in tasks.most_common()),
+        "prediction": tuple(kind for kind, _ in kinds.most_common()),
         "direction": get_args(Direction),
         "aggregation": get_args(Aggregation),
         "estimates": get_args(Estimand),

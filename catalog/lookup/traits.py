@@ -8,6 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lossary.catalog.kinds.base import Spread
+from lossary.catalog.kinds.of_classes import OfClasses
+from lossary.catalog.kinds.predictions.point import Point
+from lossary.catalog.lookup.loss_forms import PROBABILITY, form_of
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.names import _builtin
 from lossary.catalog.score import per_observation
@@ -94,33 +98,39 @@ def _sections(measure: Measure) -> Iterator[Section]:
         options["undefined"] = math.nan
         return lambda xs: per_observation(measure, np.full(len(xs), y), pred(xs), **options)
 
-    def domain(stated: Any) -> Domain:
-        return (stated(**measure.params) if callable(stated) else stated) or Domain()
-
-    if measure.prediction == "label":
+    kind = measure._kind
+    if isinstance(kind, OfClasses) and not kind.by_class:
         for y in (0, 1):
             yield Section(along(y, lambda xs: (xs > 0).astype(int), classes=[0, 1]))
-    elif measure.prediction == "score" or measure._takes_scores:
-        rivals = along(
-            0, lambda xs: np.c_[xs, 0 * xs, 0 * xs + 1], classes=[0, 1, 2], prediction="score"
-        )
-        yield Section(rivals)
-    elif measure.prediction == "probability":
+    elif isinstance(kind, OfClasses) and (kind.raw or measure._takes_scores):
+        options = {"classes": [0, 1, 2], "prediction": kind.name if kind.raw else "score"}
+        yield Section(along(0, lambda xs: np.c_[xs, 0 * xs, 0 * xs + 1], **options))
+    elif isinstance(kind, OfClasses):
         for y in (0, 1):
             yield Section(along(y, np.copy, classes=[0, 1]), Domain(0, 1))
-    elif measure.prediction == "point":
-        truths = domain(measure._truth)
+    elif isinstance(kind, Point):
+        truths, predictions = (each or Domain() for each in measure._domains())
         for truth in (1.0, 2.5, 0.0) if truths.low == 0 and not truths.open_low else (1.0, 2.5):
-            yield Section(along(truth, np.copy), domain(measure._predicted), truth)
-    elif measure.prediction in ("interval", "quantiles"):
-        spread = np.linspace(-1, 1, len(measure.params.get("levels", "lu")))
+            yield Section(along(truth, np.copy), predictions, truth)
+    elif isinstance(kind, Spread):  # as it moves, and as it widens
+        spread = np.linspace(-1, 1, len(measure.params.get("levels") or ()) or kind.widths[0])
         yield Section(along(1.0, lambda xs: xs[:, None] + spread))
+        yield Section(along(1.0, lambda xs: xs[:, None] * spread), Domain(0))
+
+
+def _is_defined(section: Section) -> bool:
+    try:
+        return bool(np.isfinite(section.value(_near(section, 9))).all())
+    except InputError:  # It needs more than a truth and a prediction.
+        return False
 
 
 def measured_traits(measure: Measure) -> Traits:
-    """The traits of a measure's value for one row, as a function of that row's prediction."""
-    defined = (each for each in _sections(measure) if np.isfinite(each.value(_near(each, 9))).all())
-    found = [*map(traits_along, defined)]
+    """The traits of a measure's value for one row, as a function of that row's prediction.
+
+    Of a kind of prediction that no one number moves, only the range tells anything.
+    """
+    found = [traits_along(each) for each in _sections(measure) if _is_defined(each)]
     if not found:
         return Traits(bounded=all(map(math.isfinite, measure.about.range)) or None)
     holds: dict[str, Any] = {key: all(each.get(key, True) for each in found) for key in found[0]}
@@ -131,10 +141,10 @@ def range_at(loss: Loss) -> tuple[float, float]:
     """A loss's range at its parameters, where its entry states the range at others."""
     low = loss.about.range[0]
     reach = np.r_[np.linspace(0, 12, 4801), np.geomspace(12, 1e6, 50)]
-    raw = np.r_[-reach, reach] if loss.reads != "probability" else np.linspace(0, 1, 101)
-    truths = (1, -1) if loss.reads == "score" else (1e-6, 1, 1e6) if loss.link == "log" else (1,)
+    form = form_of(loss)
+    raw = np.linspace(0, 1, 101) if form is PROBABILITY else np.r_[-reach, reach]
     with np.errstate(all="ignore"):
-        values = np.concatenate([loss.row_value(np.full_like(raw, y), raw) for y in truths])
+        values = np.concatenate([loss.row_value(np.full_like(raw, y), raw) for y in form.truths])
     low = -math.inf if np.nanmin(values) < low - _NOISE else low
     return low, float(f"{np.nanmax(values):.6g}") if loss.traits.bounded else math.inf
 

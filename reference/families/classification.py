@@ -11,7 +11,7 @@ from lossary.catalog.measures.measure import Measure
 from lossary.evaluation.curves.functions import pr_curve, roc_curve
 from lossary.losses.facts import Floats
 from lossary.reference.charts import Area, Chart, Line, chart
-from lossary.reference.examples import Example
+from lossary.reference.examples import Example, example_of_kind
 from lossary.reference.measure_pictures import Cell, Cells, scored, traced
 
 _CELLS = {"TP": (1, 1, 30), "FN": (1, 0, 10), "FP": (0, 1, 20), "TN": (0, 0, 140)}
@@ -137,20 +137,8 @@ def _of_grades(entry: Entry, measure: Measure) -> list[Chart]:
     return [near, _of_probabilities(entry, measure)[-1]]
 
 
-_CHURN = Example(
-    "Who left, and the predicted probability of leaving, weighted by account size",
-    ["churn", "stay", "churn", "stay", "stay", "churn"],
-    [0.9, 0.2, 0.4, 0.6, 0.1, 0.7],
-    [3, 2, 1, 1, 4, 2],
-    'positive="churn"',
-)
-_CHURN_LABELS = Example(
-    "Who left, and who was predicted to, weighted by account size",
-    ["churn", "churn", "stay", "stay", "stay"],
-    ["churn", "stay", "churn", "stay", "stay"],
-    [3, 2, 2, 4, 5],
-    _CHURN.options,
-)
+_CHURN = example_of_kind("probability")
+_CHURN_LABELS = example_of_kind("label")._replace(weights=[3, 2, 2, 4, 5])
 _FRAUD = Example(
     "Payments (1 is fraud), where a missed fraud costs 5 and a false alarm 1, weighted by amount",
     [1, 1, 0, 0, 0],
@@ -191,8 +179,6 @@ PICTURES = {
 }
 EXAMPLES = {
     "label": _example_of_labels,
-    "probability": _CHURN,
-    "score": _CHURN,
     "expected_cost": _FRAUD,
     "recall_at_precision": _CHURN._replace(weights=[1, 2, 1, 6, 4, 2]),
     **dict.fromkeys(("top_k_accuracy", "ranked_probability_score", "multiclass_hinge"), _GRADES),

@@ -5,7 +5,7 @@ import numpy as np
 from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.measures.measure import Measure
 from lossary.reference.charts import Chart, chart
-from lossary.reference.examples import Example
+from lossary.reference.examples import Example, example_of_kind
 from lossary.reference.measure_pictures import scored, traced
 
 _SKEWED = np.array([2.0, 3, 4, 5, 6, 8, 10, 16, 27])
@@ -44,12 +44,7 @@ def _of_ranges(entry: Entry, measure: Measure) -> list[Chart]:
     return [chart(xs, [line], "truth", entry.name, caption, ends, include=[0])]
 
 
-_DELIVERIES = Example(
-    "Delivery times in days, weighted by the parcels in each shipment",
-    [3, 5, 2, 8, 4],
-    [2.5, 5, 3.5, 6, 4.5],
-    [2, 1, 4, 1, 1],
-)
+_DELIVERIES = example_of_kind("point")._replace(weights=[2, 1, 4, 1, 1])
 _OUTLIER = _DELIVERIES._replace(
     story="Delivery times in days, one of them wild, weighted by parcels", y=[3, 5, 2, 40, 4]
 )
@@ -70,16 +65,6 @@ _PHASES = Example(
     [0.95, 0.25, 0.5],
     [0.05, 0.3, 0.9],
     [3, 2, 1],
-)
-_INTERVALS = Example(
-    "Delivery times in days, with a lower and an upper bound, weighted by parcels",
-    [3, 5, 9],
-    [[2, 4], [3, 6], [4, 7]],
-    [4, 1, 2],
-)
-_QUANTILES = _INTERVALS._replace(
-    story="Delivery times in days, with three predicted quantiles, weighted by parcels",
-    pred=[[2, 3, 4], [3, 4, 6], [4, 5, 7]],
 )
 _STOCK = Example(
     "The demand for a product and the stock that was held, weighted by its margin",
@@ -115,7 +100,7 @@ def _example_of_numbers(entry: Entry) -> Example:
 
 
 PICTURES = {"point": _of_numbers, "interval": _of_ranges, "quantiles": _of_ranges}
-EXAMPLES = {"point": _example_of_numbers, "interval": _INTERVALS, "quantiles": _QUANTILES}
+EXAMPLES = {"point": _example_of_numbers}
 _PINBALL = "ρ the pinball loss of QuantileLoss"
 _ENDS = "l and u the interval's lower and upper end"
 SYMBOLS = {

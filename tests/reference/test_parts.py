@@ -5,8 +5,11 @@ import re
 import pytest
 
 import lossary as lo
+from lossary.catalog.lookup.search import filter_values
+from lossary.catalog.registry.specs import resolve
+from lossary.reference.examples import plain_example, session
 from lossary.reference.manual import menu, typed_lines
-from lossary.reference.provided import provided
+from lossary.reference.measure_pictures import of_shuffling
 from lossary.reference.sheet import sheet_of
 from lossary.reference.symbols import symbols
 
@@ -19,8 +22,18 @@ def test_an_entry_has_a_picture_and_an_example_in_which_the_weights_matter(entry
     assert weighted != plain or entry.aggregation == "max"
 
 
+@pytest.mark.parametrize("kind", filter_values()["prediction"])
+def test_any_kind_has_a_picture_and_an_example_without_a_file_of_its_own(kind):
+    found = lo.measures(prediction=kind, kind="measure")
+    entry = next(each for each in found if each.prediction == kind and each.direction != "none")
+    [chart] = of_shuffling(entry, resolve(entry.spec))
+    good, *_, shuffled = chart.lines[0].shown
+    assert good < shuffled if entry.direction == "minimize" else good > shuffled
+    assert "nan" not in session(entry, plain_example(entry))
+
+
 def test_every_letter_of_a_formula_is_explained():
-    for entry in (each for each in lo.measures() if provided("PICTURES", each)):
+    for entry in lo.measures():
         bare = re.sub(
             r"\\(?:text|mathrm|operatorname|begin|end)\{[^}]*\}|\\[a-zA-Z]+", " ", entry.formula
         )
