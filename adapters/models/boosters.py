@@ -1,7 +1,11 @@
 """How LightGBM, XGBoost and CatBoost each stop early on validation rows."""
 
 import inspect
+import warnings
+from collections.abc import Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.models.nesting import descends_from
@@ -41,7 +45,10 @@ def fit_until_stopped(
     for name in arguments.keys() & _OWN_ARGUMENTS:
         raise InputError(f"EarlyStopped makes its own validation set. Leave out {name}.")
     _set_patience(_trees(model), arguments, patience)
-    model.fit(X, y, **_validating(model, arguments, held) | arguments)
+    with warnings.catch_warnings():
+        # LightGBM's successor to it, eval_y, would read the labels as the classes' numbers.
+        warnings.filterwarnings("ignore", "The argument 'eval_set' is deprecated")
+        model.fit(X, y, **_validating(model, arguments, held) | arguments)
 
 
 def rounds_kept(model: Any) -> int:
@@ -81,10 +88,9 @@ def _validating(model: Any, arguments: dict[str, Any], held: Validation) -> dict
         given = model.get_params() | arguments
         columns = {name: given[name] for name in _CATBOOST_COLUMNS if name in given}
         return {"eval_set": Pool(X, y, weight=weights, **columns, **params)}
-    found: dict[str, Any] = {"eval_set": [(X, y)]}
+    # LightGBM converts a list of training rows, but not one of validation rows.
+    found: dict[str, Any] = {"eval_set": [(np.asarray(X) if isinstance(X, Sequence) else X, y)]}
     names = inspect.signature(model.fit).parameters
-    if "eval_X" in names:
-        found = {"eval_X": (X,), "eval_y": (y,)}
     for name, value in ({"sample_weight": weights} | params).items():
         counterpart = next((n for n in (f"eval_{name}", f"{name}_eval_set") if n in names), None)
         if counterpart and value is not None:

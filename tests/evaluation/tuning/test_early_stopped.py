@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import warnings
 
 import catboost
 import lightgbm
@@ -73,6 +74,16 @@ def test_the_rounds_kept_are_those_that_predict(library):
     short = make(library).set_params(**{name: model.best_iteration_}).fit(X[:160], Y[:160])
     assert pickle.loads(pickle.dumps(model)).predict(X) == pytest.approx(short.predict(X))
     assert not re.search(rb"lossary\.\w", pickle.dumps(model))
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "catboost", "booster"])  # XGBoost takes only 0, 1
+@pytest.mark.parametrize("labels", [(1, 2), (-1, 1), ("churn", "stay")], ids=str)
+def test_where_it_stops_does_not_depend_on_the_labels_or_the_container(library, labels):
+    model, codes = lo.EarlyStopped(make(library, "Classifier"), patience=3), (Y > 0) * 1
+    expected = model.fit(X, codes).predict_proba(X)
+    with warnings.catch_warnings(action="error"):
+        model.fit(X.tolist(), np.take(labels, codes))
+    assert model.predict_proba(X) == pytest.approx(expected)
 
 
 class Spy(lightgbm.LGBMRegressor):
