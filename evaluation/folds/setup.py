@@ -7,8 +7,8 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array, as_array, check_indexes, check_length
 from lossary.adapters.columns.labels import Labels, encode
 from lossary.adapters.columns.weights import with_class_weights
+from lossary.adapters.models.context import Context, read_fit_params
 from lossary.adapters.models.estimators import (
-    Context,
     check_kernel,
     check_model,
     check_takes_weights,
@@ -32,6 +32,7 @@ _ELSEWHERE = {
     "cv": "resampling=",
     "scoring": "measure=",
     "measures": "measure=",
+    "params": "fit_params=",
     "return_estimator": "keep_models=",
     "nfolds": "resampling=CV(nfolds=5)",
     "shuffle": "resampling=CV(shuffle=True)",
@@ -62,6 +63,7 @@ def set_up(
     measure: Any = None,
     weights: Any = None,
     fit_weights: Any = None,
+    fit_params: Any = None,
     groups: Any = None,
     rows: Any = None,
     repeats: int = 1,
@@ -73,6 +75,7 @@ def set_up(
     check_model(model)
     within = {name: each for name in GROUPINGS if (each := keywords.pop(name, None)) is not None}
     options, parameters = _options(keywords, _where)
+    params, fit_weights = read_fit_params(fit_params, fit_weights, X, y)
     check_indexes(X=X, y=y, weights=weights, fit_weights=fit_weights, groups=groups, **within)
     X = features(X)
     if not (size := row_count(X)):
@@ -138,7 +141,10 @@ def set_up(
     if len(weighty) <= folds[-1].repeat:
         raise InputError("All the test rows have the weight zero, so no row counts.")
     fold_scorer.dry_run(chosen)
-    context = Context(given, training, groups, options.class_weights, options.positive, classes)
+    columns = {name: as_array(each, name) for name, each in within.items()} or None
+    context = Context(
+        given, training, groups, options.class_weights, options.positive, classes, params, columns
+    )
     note = _weighting(weights is not None, options.class_weights is not None, fit_weights)
     return Setup(X, y_fit, context, fold_scorer, sample, folds, described(strategy), note)
 
@@ -202,7 +208,7 @@ def _fit_weights(
         return target.read_weights(fit_weights, size, "fit_weights", options)
     if scoring is None:
         raise InputError(
-            Option("fit_weights"), "True trains with the weights that score, but there are none."
+            Option("fit_weights", True), " trains with the weights that score, but there are none."
         )
     return scoring
 

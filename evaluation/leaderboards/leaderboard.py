@@ -70,6 +70,8 @@ def leaderboard(
     ours = baseline and _BASELINE not in models
     if ours:
         options.pop("operation", None)
+        if options.pop("fit_params", None):  # They are the models' own, but for any weights.
+            options["fit_weights"] = first.context.fit_weights
         with contextlib.suppress(InputError):
             setups[_BASELINE] = set_up(constant, X, y, **options)
         models = {**models, _BASELINE: constant}

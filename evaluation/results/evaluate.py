@@ -21,6 +21,7 @@ def evaluate(
     weights: Any = None,
     class_weights: Mapping[Any, float] | None = None,
     fit_weights: Any = None,
+    fit_params: Mapping[str, Any] | None = None,
     groups: Any = None,
     rows: Any = None,
     repeats: int = 1,
@@ -36,6 +37,7 @@ def evaluate(
       scikit-learn splitter, or (train, test) pairs of row positions.
     - `measure`: one or several; by default rms, log_loss, or accuracy without `predict_proba`.
     - `weights` and `class_weights` score. `fit_weights` trains: an array, or True for the same.
+    - `fit_params`: more arguments of `fit`. Those with an entry for each row are cut to the fold.
     - `groups`: rows of one group stay on one side of every split. For `TimeSeriesCV`, dates.
     - `rows`: the positions, or a mask, of the only rows to use.
     - `repeats`: how many times to draw the folds.
@@ -62,6 +64,7 @@ def evaluate(
         weights=weights,
         class_weights=class_weights,
         fit_weights=fit_weights,
+        fit_params=fit_params,
         groups=groups,
         rows=rows,
         repeats=repeats,

@@ -1,0 +1,67 @@
+"""Further arguments of a model's fit, through every entry point."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from lightgbm import LGBMRegressor
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_predict
+
+import lossary as lo
+
+RNG = np.random.default_rng(0)
+X = np.column_stack([np.arange(60), RNG.normal(size=60)])
+Y = X[:, 1] + RNG.normal(size=60)
+W = RNG.random(60) ** 3
+
+
+def fit(X, y, level=0.0, *, row, shift):
+    assert np.array_equal(np.asarray(row).reshape(len(X), -1)[:, 0], X[:, 0])
+    return level + shift
+
+
+MODEL = lo.model(fit, lambda level, X: np.full(len(X), level))
+LEVELS = lo.Range("level", values=[0.0])
+ENTRY_POINTS = {
+    "evaluate": lambda **k: lo.evaluate(MODEL, X, Y, **k).measurement["mae"],
+    "tuned": lambda **k: lo.evaluate(lo.TunedModel(MODEL, range=LEVELS), X, Y, **k).pooled["mae"],
+    "board": lambda **k: lo.leaderboard({"a": MODEL}, X, Y, **k)["a"].measurement["mae"],
+    "curve": lambda **k: lo.learning_curve(MODEL, X, Y, range=LEVELS, **k).measurements[0],
+    "sizes": lambda **k: lo.training_size_curve(MODEL, X, Y, sizes=[9], **k).test[0],
+}
+
+
+@pytest.mark.parametrize("run", ENTRY_POINTS.values(), ids=ENTRY_POINTS)
+@pytest.mark.parametrize("form", [list, pd.Series, pl.Series, lambda r: np.column_stack([r, r])])
+def test_those_with_an_entry_for_each_row_are_cut_to_the_fold(run, form):
+    fit_params = {"row": form(range(60)), "shift": 3.0}
+    found = run(measure="mae", resampling=lo.CV(3, rng=0), fit_params=fit_params)
+    assert found == pytest.approx(np.abs(Y - 3).mean())
+
+
+def test_sample_weight_among_them_trains_every_model_of_a_board_and_its_baseline():
+    options = {"resampling": 3, "measure": "rms"}
+    expected = cross_val_predict(Ridge(), X, Y, cv=3, params={"sample_weight": W})
+    board = lo.leaderboard({"a": Ridge()}, X, Y, fit_params={"sample_weight": W}, **options)
+    assert board["a"].out_of_fold()[1] == pytest.approx(expected)
+    assert board["baseline"].out_of_fold()[1][0] == pytest.approx(
+        np.average(Y[20:], weights=W[20:])
+    )
+    assert "Weights were used in training" in repr(board["a"])
+
+
+def test_what_is_refused_or_flagged():
+    for options, message in [
+        ({"fit_params": [1]}, "must map arguments"),
+        ({"fit_params": {"sample_weight": W}, "fit_weights": W}, "Pass either"),
+        ({"fit_params": {"sample_weight": W[1:]}}, "59 rows"),
+        ({"fit_params": {"alhpa": 1}}, "alhpa"),
+        ({"params": {}}, "pass fit_params="),
+    ]:
+        with pytest.raises(lo.InputError, match=message):
+            lo.evaluate(Ridge(), X, Y, **options)
+    with pytest.raises(lo.InputError, match="index"):
+        lo.evaluate(MODEL, X, pd.Series(Y), fit_params={"row": pd.Series(X[:, 0])[::-1]})
+    with pytest.warns(lo.LossaryWarning, match="leave the offset out"):
+        lo.evaluate(LGBMRegressor(n_estimators=1, verbose=-1), X, Y, fit_params={"init_score": W})
