@@ -98,7 +98,7 @@ class Scorer:
         self, y_true: Any, y_pred: Any, *, sample_weight: Any = None, pos_label: Any = None
     ) -> float:
         key, measure, options = self._criterion
-        if measure.prediction != "label" or options.threshold is not None:
+        if not measure._kind.takes_threshold or options.threshold is not None:
             raise InputError(
                 f"To tune a threshold, {key} must be a measure of labels, without threshold=."
             )

@@ -13,6 +13,7 @@ from lossary.adapters.models.estimators import Operation, model_name
 from lossary.adapters.models.nesting import has_method
 from lossary.adapters.models.outputs import predicted
 from lossary.catalog.kinds.options import split_options
+from lossary.catalog.kinds.truths import CLASS
 from lossary.catalog.registry.specs import is_several, resolve_all
 from lossary.evaluation.folds.run import jobs_for, run
 from lossary.evaluation.resampling.strategies import StratifiedCV
@@ -73,6 +74,10 @@ class ThresholdModel(ResamplingWrapper):
             self.model, X, y, context, resampling=resampling, operation=operation, threshold=0.5
         )
         check_choosable(setup, [], False)
+        classes = setup.fold_scorer.target.classes
+        assert classes is not None
+        if len(classes.known) < 2:
+            raise InputError(f"y has one class, {classes.known[0]!r}, and a threshold needs two.")
         jobs = jobs_for(self.model, setup.folds)
         results = list(run(setup, jobs, n_jobs=self.n_jobs, description="Choosing a threshold"))
         out_of_fold = fold_curves.predicted(setup.fold_scorer, results, None)
@@ -81,7 +86,7 @@ class ThresholdModel(ResamplingWrapper):
             raise InputError(f"{curve.measure} is undefined at every threshold, so none is best.")
         self.model_ = fitted_on_all(self.model, setup)
         self.threshold_, self.best_measurement_ = curve.best_threshold, curve.best_value
-        self.curve_, self._classes = curve, setup.fold_scorer.target.classes
+        self.curve_, self._classes = curve, classes
 
     def _parameters(self) -> dict[str, Any]:
         """The measure's own, among `options`."""
@@ -91,7 +96,9 @@ class ThresholdModel(ResamplingWrapper):
         measures = (
             [] if is_several(self.measure) else resolve_all(self.measure, parameters).values()
         )
-        if [each.prediction for each in measures] != ["label"]:
+        if [each._kind.takes_threshold and each._kind.truth is CLASS for each in measures] != [
+            True
+        ]:
             raise InputError(
                 "A threshold is chosen by one measure of labels, such as f1 or expected_cost, not "
                 f"by {self.measure!r}."

@@ -8,7 +8,9 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import Classes
 from lossary.adapters.columns.labels import Labels
+from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.kinds.options import split_options
+from lossary.catalog.kinds.truths import CLASS, NUMBER
 from lossary.catalog.registry.specs import MeasureLike
 from lossary.evaluation.folds.response_methods import ResponseMethod
 from lossary.integrations.boosting.objective import Objective, signs_of, targets_of, weights_of
@@ -68,19 +70,20 @@ class EvalMetric:
 
     def _response_under(self, objective: Objective | None) -> ResponseMethod:
         key, measure, options = self._criterion
-        reads, stated = measure.prediction, options.prediction
+        reads, stated = measure._kind, options.prediction
+        classifies = measure.task == CLASS.task
         if objective is None:
-            usual = "probability" if measure.task == "classification" else None
+            usual = "probability" if classifies else None
             return ResponseMethod("predict", measure.task, stated or usual)
-        if objective._descent.classifies != (measure.task == "classification"):
+        if objective._descent.classifies != classifies:
             kind = "classes" if objective._descent.classifies else "numbers"
             raise InputError(f"{objective.loss} predicts {kind}, which {key} does not score.")
-        if measure.task != "classification":
+        if not classifies:
             return ResponseMethod("predict", measure.task, stated)
-        if reads == "label" and options.threshold is None and stated is None:
-            return ResponseMethod("predict", measure.task, "label")
-        if stated == "score" or (stated is None and (reads == "score" or measure._takes_scores)):
-            return ResponseMethod("decision_function", measure.task, "score")
+        if reads.takes_threshold and options.threshold is None and stated is None:
+            return ResponseMethod("predict", measure.task, reads.name)
+        if kind_named(stated).raw if stated else reads.raw or measure._takes_scores:
+            return ResponseMethod("decision_function", measure.task, stated or "score")
         if not objective._descent.has_link:
             raise InputError(
                 f"{key} reads probabilities, but {objective.loss} has no link, and so gives none. "
@@ -91,33 +94,34 @@ class EvalMetric:
     def _value(self, y: Array, output: Any, weights: Any, classes: Classes = _ZERO_ONE) -> float:
         """`classes` name the labels 0 and 1."""
         response, output = self._response, np.asarray(output, np.float64)
-        if self._objective is not None and response.prediction not in ("label", "score"):
+        holds = kind_named(response.prediction)
+        if self._objective is not None and not (holds.raw or holds.takes_threshold):
             output = self._objective.inverse_link(output)
-        if response.task != "classification" or self._has_soft_truth(y):
-            kind = response._replace(task=response.task and "regression")
+        if not response.classifies or self._has_soft_truth(y):
+            kind = response._replace(task=response.task and NUMBER.task)
             return self._criterion.read(kind, y, None, output, weights)
         if output.ndim == 2:
             classes = Classes(tuple(range(output.shape[1])), 1 if output.shape[1] == 2 else None)
             return self._criterion.read(response, y, classes, output, weights)
-        if self._objective is None and _are_many_classes(y, output, response):
+        if self._objective is None and not holds.raw and _are_many_classes(y, output):
             return self._value_of_labels(y, output, weights)
         truth = Labels((signs_of(y, "The label") > 0).astype(np.int8), list(classes.labels))
-        if response.prediction == "label":
+        if holds.takes_threshold:
             output = np.array(classes.labels, object)[(output > 0).astype(np.int8)]
-        elif response.prediction == "probability":
+        elif response.is_linked:
             output = np.column_stack([1 - output, output])
         return self._criterion.read(response, truth, classes, output, weights)
 
     def _value_of_labels(self, y: Array, labels: Array, weights: Any) -> float:
         """For an objective that gives each row's class, as XGBoost's multi:softmax does."""
         key, measure, _ = self._criterion
-        if measure.prediction != "label":
+        if not measure._kind.takes_threshold:
             raise InputError(
                 f"{key} reads probabilities or scores, but this objective gives labels. Train on "
                 "multi:softprob."
             )
         classes = Classes(tuple(range(int(max(y.max(), labels.max())) + 1)))
-        response = self._response._replace(prediction="label")
+        response = self._response._replace(prediction=measure.prediction)
         return self._criterion.read(response, y, classes, labels, weights)
 
     def _has_soft_truth(self, y: Array) -> bool:
@@ -128,7 +132,6 @@ class EvalMetric:
         return f"EvalMetric({self._criterion.key!r})"
 
 
-def _are_many_classes(y: Array, output: Array, response: ResponseMethod) -> bool:
+def _are_many_classes(y: Array, output: Array) -> bool:
     """Whether one column of output holds the numbers of more than two classes."""
-    whole = response.prediction != "score" and not (output % 1).any()
-    return whole and bool(max(y.max(), output.max()) > 1)
+    return not (output % 1).any() and bool(max(y.max(), output.max()) > 1)

@@ -64,7 +64,12 @@ ESTIMATORS = {
     "EarlyStopped of classes": (lo.EarlyStopped(LGBMClassifier(**LEAVES)), SPLIT_BY_ROWS),
     "ThresholdModel": (
         lo.ThresholdModel(GaussianNB(), resampling=lo.StratifiedCV(2), positive=1),
-        FOLDS | SPLIT_BY_ROWS,
+        FOLDS
+        | SPLIT_BY_ROWS
+        | {
+            "check_classifiers_classes": "Its labels lack the positive one.",
+            "check_classifiers_train": "It wants predict to be the most probable class.",
+        },
     ),
 }
 

@@ -89,6 +89,7 @@ def test_it_nests_in_a_tuner():
         (Y, {"measure": "f1"}, "positive="),
         (Y, {"measure": "accuracy"}, "positive="),
         (np.arange(90) % 3, {}, "two classes"),
+        (np.ones(90, int), {}, "one class"),
     ],
 )
 def test_what_is_refused_before_any_fit(y, options, message):
