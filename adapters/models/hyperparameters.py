@@ -15,7 +15,8 @@ from lossary.losses.errors import InputError
 _BOOSTERS = ("LGBMModel", "XGBModel", "CatBoost")
 _BOOSTERS_FLOATS = re.compile(
     "fraction|sample(?!s|_for|_freq|_cnt|_per)|(?:^|_)rate|lambda(?!rank)|alpha|^eta$|rsm|l[12]|"
-    "_reg$|gain|hessian|smooth|penalty|strength|temperature|weight|power|slope|delta|skip_drop"
+    "_reg$|gamma|split_loss|gain|hessian|smooth|penalty|strength|temperature|weight|power|"
+    "slope|delta|skip_drop|base_score|pval|multiplier|coefficient"
 )
 """The boosting libraries' parameters that take fractions. Many declare no type and no default."""
 
@@ -31,16 +32,24 @@ def _parameters(model: Any) -> dict[str, Any]:
     return known
 
 
-def holds_floats(model: Any, name: str) -> bool:
-    """Whether the parameter takes fractions, by its value, its default or its declared type."""
-    known = _parameters(model)
+def _owner(model: Any, name: str) -> tuple[Any, str]:
+    """The nested model that has the parameter, and its name there."""
     path, _, leaf = name.rpartition("__")
-    owner = known.get(path, model)
+    return _parameters(model).get(path, model), leaf
+
+
+def holds_floats(model: Any, name: str) -> bool:
+    """Whether the parameter's value or its default is a float, or would be in a booster."""
+    known, (owner, leaf) = _parameters(model), _owner(model, name)
     declared = inspect.signature(type(owner).__init__).parameters.get(leaf)
     if isinstance(known.get(name), float) or isinstance(declared and declared.default, float):
         return True
-    if descends_from(owner, *_BOOSTERS) and _BOOSTERS_FLOATS.search(leaf):
-        return True
+    return descends_from(owner, *_BOOSTERS) and bool(_BOOSTERS_FLOATS.search(leaf))
+
+
+def is_declared_float(model: Any, name: str) -> bool:
+    """Whether its type, by scikit-learn's constraints or an annotation, is float and not int."""
+    owner, leaf = _owner(model, name)
     constraints = getattr(owner, "_parameter_constraints", {}).get(leaf, ())
     if types := {getattr(each, "type", None) for each in constraints} & {Real, Integral}:
         return types == {Real}

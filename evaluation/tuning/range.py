@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from lossary.adapters.columns.arrays import is_number
-from lossary.adapters.models.hyperparameters import holds_floats
+from lossary.adapters.models.hyperparameters import holds_floats, is_declared_float
 from lossary.losses.errors import InputError
 from lossary.losses.stored import public
 
@@ -28,7 +28,7 @@ class Range:
 
     - `name`: as `set_params` knows it, such as "ridge__alpha" for a step of a Pipeline.
     - `scale`: "linear", "log" or "integer". On the first two, bounds that are both ints also give
-      whole numbers, unless the model's own value or default is a float.
+      whole numbers, unless the parameter is known to take fractions, as by its value or default.
     - `simpler`: which end gives the simpler model, for the one-standard-error rule: "lower" or
       "higher", or in a list also "first" or "last".
 
@@ -95,7 +95,11 @@ class Range:
         if self.values is not None:
             return self
         ints = all(isinstance(b, Integral) and abs(int(b)) <= _LARGEST_WHOLE for b in self._bounds)
-        whole = self.scale == "integer" or (ints and not holds_floats(model, self.name))
+        only_ends = self.upper - self.lower == 1
+        floats = holds_floats(model, self.name) or (
+            only_ends and is_declared_float(model, self.name)
+        )
+        whole = self.scale == "integer" or (ints and not floats)
         lower, upper = map(int if whole else float, self._bounds)
         return replace(self, lower=lower, upper=upper)
 

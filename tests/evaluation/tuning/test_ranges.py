@@ -2,10 +2,15 @@
 
 import numpy as np
 import pytest
+from catboost import CatBoostRegressor
+from lightgbm import LGBMRegressor
+from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Lasso, Ridge
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
+from xgboost import XGBRegressor
 
 import lossary as lo
 
@@ -40,6 +45,32 @@ def test_a_float_default_keeps_floats_though_the_model_was_given_an_int(diabetes
     model, alphas = make_pipeline(Ridge(alpha=1)), lo.Range("ridge__alpha", 1, 2)
     curve = lo.learning_curve(model, *diabetes, range=alphas, resolution=3)
     assert curve.parameter_values == [1, 1.5, 2]
+
+
+CATBOOST = CatBoostRegressor(1, verbose=0, thread_count=1, allow_writing_files=False)
+XGBOOST = XGBRegressor(n_estimators=1, n_jobs=1)
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "upper", "expected"),
+    [
+        (XGBOOST, "reg_lambda", 1, [0.0, 0.5, 1.0]),
+        (XGBOOST, "gamma", 3, [0.0, 1.5, 3.0]),
+        (XGBOOST, "min_child_weight", 3, [0.0, 1.5, 3.0]),
+        (XGBOOST, "max_depth", 1, [0, 1]),
+        (lo.Booster(XGBOOST, loss="l2"), "estimator__reg_alpha", 3, [0.0, 1.5, 3.0]),
+        (LGBMRegressor(n_estimators=1, verbose=-1), "reg_lambda", 1, [0.0, 0.5, 1.0]),
+        (CATBOOST, "l2_leaf_reg", 3, [0.0, 1.5, 3.0]),
+        (CATBOOST, "depth", 3, [0, 2, 3]),
+        (make_pipeline(SVR()), "svr__gamma", 1, [0.0, 0.5, 1.0]),
+        (DummyRegressor(strategy="constant"), "constant", 3, [0, 2, 3]),
+    ],
+)
+def test_a_parameter_without_a_default_is_known_to_take_fractions(
+    diabetes, model, name, upper, expected
+):
+    curve = lo.learning_curve(model, *diabetes, range=lo.Range(name, 0, upper), resolution=3)
+    assert repr(curve.parameter_values) == repr(expected)
 
 
 def test_a_grid_has_every_combination(spy):
