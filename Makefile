@@ -1,12 +1,14 @@
 PYTHON ?= python3
 VENV ?= .venv
+LOWEST ?= .venv-lowest
+TESTS ?= tests
 BIN := $(VENV)/bin
 SOURCES := api losses adapters catalog evaluation integrations reference docs
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt \
 	--config-settings editable_mode=strict --editable
 export NO_MKDOCS_2_WARNING := 1
 
-.PHONY: demo test lint docs bench FORCE
+.PHONY: demo test test-lowest lint docs bench FORCE
 
 demo: $(VENV)/has-plot
 	$(BIN)/lossary demo
@@ -14,6 +16,14 @@ demo: $(VENV)/has-plot
 test: $(VENV)/has-dev
 	$(BIN)/pytest -q -n 2 tests
 	$(BIN)/pytest -q --doctest-modules --import-mode=prepend --pyargs lossary
+
+# Each lower bound in pyproject.toml, as an exact version.
+test-lowest:
+	$(PYTHON) -m venv $(LOWEST)
+	grep -oE '[a-z-]+(\[[a-z,]+\])?>=[0-9.]+' pyproject.toml | sed -E 's/(\[.*\])?>=/==/' \
+		> $(LOWEST)/lowest.txt
+	$(LOWEST)/bin/python -m pip install --quiet -c $(LOWEST)/lowest.txt '.[dev]'
+	$(LOWEST)/bin/pytest -q $(TESTS)
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .

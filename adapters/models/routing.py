@@ -96,11 +96,9 @@ def _weighted(scoring: Any) -> Any:
 
     scorer = get_scorer(scoring)
     if hasattr(scorer, "get_metadata_routing"):
-        asked = scorer.get_metadata_routing().score.requests.get(WEIGHTS, False)
-        if asked is not None and names_weights(getattr(scorer, "_score_func", scorer)):
-            return scorer
-        if names_weights(scorer._score_func):
-            return scorer.set_score_request(sample_weight=True)
+        asked = scorer.get_metadata_routing().score.requests.get(WEIGHTS)
+        if names_weights(getattr(scorer, "_score_func", scorer)):
+            return scorer.set_score_request(sample_weight=True) if asked is None else scorer
     elif names_weights(scorer):
         requesting: Any = partial(scorer)
         requesting.get_metadata_routing = _weighted("r2").get_metadata_routing

@@ -186,5 +186,6 @@ def _pipeline(model: Any, numeric: list[str], text: list[str], fill: bool) -> An
         handle_unknown="infrequent_if_exist", max_categories=_MOST_CATEGORIES, sparse_output=False
     )
     filler = SimpleImputer(strategy="median", keep_empty_features=True) if fill else "passthrough"
-    steps = ColumnTransformer([("numbers", filler, numeric), ("text", encoder, text)])
+    # Left open, n_jobs would send each transform out to the cluster again.
+    steps = ColumnTransformer([("numbers", filler, numeric), ("text", encoder, text)], n_jobs=1)
     return Pipeline([("features", steps), ("model", model)])
