@@ -8,12 +8,13 @@ import numpy as np
 from lossary.adapters.margins import to_margins
 from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.kinds.of_classes import OfClasses
+from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.score import per_observation
 from lossary.integrations.boosting.objective import Objective
 from lossary.losses.base import Loss
 from lossary.losses.errors import InputError
 from lossary.reference.charts import number
-from lossary.reference.examples import loss_code
+from lossary.reference.examples import built_in_loss, loss_code
 
 LABELS = ("churn", "stay")
 _PERCENTS = np.arange(1, 100)
@@ -44,13 +45,16 @@ def adapter_of(loss: Loss) -> Adapter:
     return Adapter({link: {label: steps(link, label) for label in LABELS} for link in links})
 
 
-def training_code(loss: Loss) -> str | None:
-    """The call for each place that trains on a built-in loss; None if it has no slope to follow."""
+def training_code(entry: Entry) -> str | None:
+    """The call for each place that trains on a built-in entry; None if there is no slope."""
+    loss = built_in_loss(entry)
+    if not (loss or entry.elsewhere):
+        return None
     try:
-        Objective(loss)
+        Objective(loss or entry.spec)
     except InputError:
         return None
-    classes = isinstance(kind_named(loss.reads), OfClasses)
+    classes = isinstance(kind_named(entry.prediction), OfClasses)
     model, positive = ("Classifier", ', positive="churn"') if classes else ("Regressor", "")
     return "\n".join(
         [
@@ -58,9 +62,11 @@ def training_code(loss: Loss) -> str | None:
             f"from lightgbm import LGBM{model}",
             f"from xgboost import XGB{model}",
             "",
-            f"loss = {loss_code(loss)}",
+            f"loss = {loss_code(loss) if loss else json.dumps(entry.spec)}",
             f"lo.Booster(LGBM{model}(), loss=loss{positive})  # LightGBM, as an estimator",
             f"lo.Booster(XGB{model}(), loss=loss{positive})  # XGBoost, as an estimator",
             "lo.Objective(loss)  # for lightgbm.train and xgboost.train",
+            "lo.to_torch(loss)  # a PyTorch module of (input, target, weight=None)",
+            "lo.to_jax(loss)  # a JAX function of (predictions, targets, weights=None)",
         ]
     )

@@ -64,7 +64,7 @@ def pages_about(entry: Entry, pages: Mapping[str, str]) -> list[dict[str, Any]]:
     paths = sorted(filter(counts.__getitem__, counts), key=lambda path: -counts[path])
     paths = [*paths[:_MOST_MENTIONS], "weights.md"]
     paths += ["classes.md"] * isinstance(kind_named(entry.prediction), OfClasses)
-    paths += ["training.md"] if entry.kind == "loss" else ["resampling.md"]
+    paths += ["training.md", "torch-and-jax.md"] if entry.kind == "loss" else ["resampling.md"]
     return [
         {"url": path.removesuffix(".md") + "/", "title": title_of(pages[path])}
         for path in dict.fromkeys(paths)

@@ -17,7 +17,7 @@ from lossary.catalog.registry.specs import resolve
 from lossary.losses.base import Loss
 from lossary.losses.errors import LossaryWarning, warn
 from lossary.reference.charts import Chart, Line
-from lossary.reference.examples import Example, built_in_loss, plain_example, session
+from lossary.reference.examples import Example, plain_example, session
 from lossary.reference.loss_pictures import Slider, loss_charts, shared_lines, slider_of
 from lossary.reference.loss_uses import Adapter, adapter_of, training_code
 from lossary.reference.measure_pictures import Cells, drawn, of_shuffling
@@ -93,12 +93,10 @@ def _frame(entry: Entry, default: Loss | None) -> Frame:
         ]
     examples = [partial(run, each) for each in provided("EXAMPLES", entry, plain_example)]
     margin = [partial(adapter_of, loss)] if loss and default and form_of(loss) is MARGIN else []
-    ours = built_in_loss(entry)
     charts, table = _first(entry, "picture", pictures) or ([], None)
     story, example = _first(entry, "example", examples) or ("", None)
     adapter = _first(entry, "steps from a probability", margin)
-    training = training_code(ours) if ours else None
-    return Frame(entry, charts, table, story, example, adapter, training)
+    return Frame(entry, charts, table, story, example, adapter, training_code(entry))
 
 
 def _first(entry: Entry, what: str, makers: Iterable[Callable[[], T]]) -> T | None:

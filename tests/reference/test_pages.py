@@ -100,8 +100,12 @@ def test_examples_give_the_output_shown(pages, built_in):
 
 
 def test_the_calls_that_train_run(pages):
-    for name in ("HuberLoss", "FocalLoss", "CrossEntropyLoss", "WeightedMarginLoss"):
-        exec(pages[f"/measures/{name}/"].blocks[-1], {})
+    for host in ("torch", "jax"):
+        pytest.importorskip(host)
+    for name in ("HuberLoss", "FocalLoss", "CrossEntropyLoss", "WeightedMarginLoss", "log_loss"):
+        code = pages[f"/measures/{name}/"].blocks[-1]
+        assert "lo.to_torch" in code
+        exec(code, {})
     assert "training" not in pages["/measures/ZeroOneLoss/"].ids
 
 
