@@ -26,6 +26,7 @@ from .catalog.measures.classification.areas import (
     average_precision as average_precision,
     gini as gini,
     partial_auc as partial_auc,
+    pr_auc as pr_auc,
 )
 from .catalog.measures.classification.cutoffs import (
     ks as ks,
@@ -39,6 +40,8 @@ from .catalog.measures.classification.diagnostic import (
     markedness as markedness,
     negative_likelihood_ratio as negative_likelihood_ratio,
     positive_likelihood_ratio as positive_likelihood_ratio,
+    roc_dist as roc_dist,
+    sedi as sedi,
     youden_j as youden_j,
 )
 from .catalog.measures.classification.error_rates import (
@@ -75,10 +78,16 @@ from .catalog.measures.classification.scoring_rules import (
     ranked_probability_score as ranked_probability_score,
     spherical_score as spherical_score,
 )
+from .catalog.measures.classification.soft_costs import classification_cost as classification_cost
 from .catalog.measures.define import Bounded as Bounded
 from .catalog.measures.measure import Measure as Measure
+from .catalog.measures.regression.amounts import (
+    actual_to_expected as actual_to_expected,
+    normalized_gini as normalized_gini,
+)
 from .catalog.measures.regression.correlations import (
     ccc as ccc,
+    iic as iic,
     pearson as pearson,
     spearman as spearman,
     willmott_d as willmott_d,
@@ -118,6 +127,7 @@ from .catalog.measures.regression.intervals import (
 from .catalog.measures.regression.relative_errors import (
     mape as mape,
     mase as mase,
+    mpe as mpe,
     msle as msle,
     rmsl as rmsl,
     rmsle as rmsle,
@@ -126,10 +136,20 @@ from .catalog.measures.regression.relative_errors import (
     smape as smape,
     wape as wape,
 )
+from .catalog.measures.regression.spread_ratios import (
+    rmse_relative as rmse_relative,
+    rpd as rpd,
+    rpiq as rpiq,
+)
 from .catalog.registry.elsewhere.foreign import ForeignName as ForeignName
 from .catalog.registry.from_function import measure as measure
 from .catalog.registry.names import register as register
 from .catalog.score import per_observation as per_observation, score as score
+from .evaluation.curves.amount_curves import (
+    AmountCalibrationCurve as AmountCalibrationCurve,
+    AmountGainCurve as AmountGainCurve,
+    LorenzCurve as LorenzCurve,
+)
 from .evaluation.curves.curve import Curve as Curve, Curves as Curves
 from .evaluation.curves.curve_kinds import (
     CalibrationCurve as CalibrationCurve,
@@ -142,6 +162,7 @@ from .evaluation.curves.functions import (
     calibration_curve as calibration_curve,
     gain_curve as gain_curve,
     lift_curve as lift_curve,
+    lorenz_curve as lorenz_curve,
     pr_curve as pr_curve,
     roc_curve as roc_curve,
     threshold_curve as threshold_curve,

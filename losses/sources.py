@@ -31,6 +31,7 @@ POWERS = (
 )
 SKLEARN = "The user guide of scikit-learn, Metrics and scoring"
 SKLEARN_DEVIANCE = f"{SKLEARN}: half the Tweedie deviance, without its terms in the truth alone"
+YARDSTICK = "The manual of yardstick"
 ZHANG = (
     "Zhang (1997), Parameter estimation techniques: a tutorial with application to conic fitting, "
     "Image and Vision Computing 15(1)"

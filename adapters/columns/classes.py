@@ -179,12 +179,16 @@ def _conventional(labels: Sequence[Any]) -> Any:
     return None
 
 
+class NotDiscrete(InputError):
+    """A column that was read as classes holds fractions."""
+
+
 def check_discrete(labels: Labels, name: str, advice: str) -> None:
     """Refuse fractions as labels: they are measurements or probabilities."""
     if not labels.declared:
         for value in labels.values:
             if isinstance(value, float):
-                raise InputError(name, f" holds {value!r}, which is not a class label. ", advice)
+                raise NotDiscrete(name, f" holds {value!r}, which is not a class label. ", advice)
 
 
 @record

@@ -24,6 +24,10 @@ from lossary.losses.facts import Floats
 _MOST_LOG_ODDS = math.log(2**52 - 1)
 
 
+class TooManyClasses(InputError):
+    """One column of predictions stands beside more than two classes."""
+
+
 def align(
     truth: Labels, values: Array, names: list[Any] | None, classes: Any, positive: Any
 ) -> tuple[Classes, Array]:
@@ -71,7 +75,7 @@ def classes_of_columns(
 
 def _check_single_column(classes: Classes, names: list[Any] | None) -> None:
     if len(classes.labels) > 2:
-        raise InputError(
+        raise TooManyClasses(
             Y_PRED,
             f" is one column, but there are {len(classes.labels)} classes: "
             f"{format_labels(classes.labels)}. Pass a table with one column for each class.",

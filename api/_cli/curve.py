@@ -16,7 +16,7 @@ from lossary.catalog.sources.files import FileSource
 from lossary.evaluation.curves.functions import Predicted
 from lossary.losses.errors import InputError
 
-Kind = Literal["roc", "pr", "calibration", "gain", "lift", "threshold"]
+Kind = Literal["roc", "pr", "calibration", "gain", "lift", "threshold", "lorenz"]
 
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
@@ -56,7 +56,7 @@ def curve(
     parts
         More files with the same columns.
     target
-        The column of true classes.
+        The column of true classes, or of numbers for lorenz, gain and calibration.
     pred
         The column of the positive class's probability or score. Repeat it for one column per
         class, in columns named for the classes or as CLASS=COLUMN.
@@ -72,9 +72,10 @@ def curve(
     bins
         For calibration: the number of bins, 10 by default.
     strategy
-        For calibration: bins of equal width (the default), or of equal weight.
+        For calibration: bins of equal width (the default for classes), or of equal weight.
     prediction
-        What --pred holds: probability or score. A threshold curve of raw scores needs "score".
+        What --pred holds: probability or score. A threshold curve of raw scores needs "score",
+        and a gain or calibration curve of counts needs "point".
     undefined
         The value to give where the curve has none.
     truth
@@ -109,7 +110,7 @@ def curve(
     if kind == "threshold":
         result = predicted.threshold(measure or "f1", {})
     elif kind == "calibration":
-        result = predicted.calibration(10 if bins is None else bins, strategy or "uniform")
+        result = predicted.calibration(10 if bins is None else bins, strategy)
     else:
         result = getattr(predicted, kind)()
 

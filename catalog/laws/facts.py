@@ -136,8 +136,8 @@ def _number_extremes(trial: Trial) -> Iterator[Case]:
     rng = np.random.default_rng(0)
     steps = np.array([1.0, 2.0, 3.0, 4.0, 5.0])
     truths = [trial.allowed(steps * size) for size in (1e-30, 1.0, 1e30)]
-    for y in (*truths, steps - 1, steps - 3.5):
-        guesses = [y, y[::-1], -y, np.full(len(y), y.mean()), rng.permutation(y)]
+    for y in (*truths, steps - 1, steps - 3.5, steps[1:]):
+        guesses = [y, y[::-1], -y, -y / 50, np.full(len(y), y.mean()), rng.permutation(y)]
         guesses += [each for size in _SIZES for each in (y + size, y - size, y * size)]
         for guess in guesses:
             yield Case(y, trial.columns(guess))

@@ -143,21 +143,29 @@ def from_terms(
 
 
 def from_summary(
-    *summaries: type[Summary] | Recipe | Callable[..., Recipe],
+    *summaries: type[Summary] | Recipe | Callable[..., Recipe | list[Recipe]],
     aggregation: Aggregation = "mean",
     per_row: Terms | None = None,
     **facts: Unpack[Facts],
 ) -> Callable[[Callable[..., Any]], Measure]:
     """Define a measure as `finish(*summaries, **params)`, a float, `PerClass` or `PerUnit`.
 
-    A summary that depends on the parameters is given as a function from them to its recipe.
+    A summary that depends on the parameters is given as a function from them to its recipe, or
+    to a list of recipes.
     """
 
     def recipes(**params: Any) -> tuple[Recipe, ...]:
-        return tuple(
-            Recipe(each) if isinstance(each, type) else each(**params) if callable(each) else each
-            for each in summaries
-        )
+        found: list[Recipe] = []
+        for each in summaries:
+            own = (
+                Recipe(each)
+                if isinstance(each, type)
+                else each(**params)
+                if callable(each)
+                else each
+            )
+            found += own if isinstance(own, list) else [own]
+        return tuple(found)
 
     return lambda finish: _measure(finish, finish, recipes, per_row, aggregation, facts)
 

@@ -11,7 +11,7 @@ from lossary.catalog.kinds.options import IfUndefined, stand_in
 from lossary.catalog.measures.classification.rank_areas import pr_area, roc_area
 from lossary.catalog.measures.define import Undefined
 from lossary.catalog.summaries.ranking import Steps
-from lossary.catalog.summaries.reliability import bin_sums, equal_edges
+from lossary.catalog.summaries.reliability import bin_sums, equal_edges, equal_weight_edges
 from lossary.evaluation.curves.curve import Curve, the_class
 from lossary.losses.errors import UndefinedMeasureWarning, warn
 from lossary.losses.facts import Floats
@@ -181,9 +181,8 @@ class CalibrationCurve(Curve):
     def __init__(self, one: OneClass, bins: int, strategy: str) -> None:
         scores, positives, negatives = (column[::-1] for column in one.steps)
         sizes, edges = positives + negatives, equal_edges(bins)
-        if strategy == "quantile":  # the tolerance keeps rounding from moving an edge by a row
-            running = sizes.cumsum()
-            edges = scores[running.searchsorted(edges * (running[-1] * (1 - 1e-10)))]
+        if strategy == "quantile":
+            edges = equal_weight_edges(scores, sizes, bins)
         sums = bin_sums(scores, positives / sizes, sizes, edges)
         weights, predicted, observed = sums[:, sums[0] > 0]
         self.positive = one.label

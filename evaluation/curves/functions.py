@@ -5,17 +5,27 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from lossary.adapters.columns.classes import UNSEEN, Classes
-from lossary.catalog.kinds.options import Options, split_options
+from lossary.adapters.columns.classes import UNSEEN, Classes, NotDiscrete
+from lossary.adapters.columns.probabilities import TooManyClasses
+from lossary.catalog.kinds.base import kind_named
+from lossary.catalog.kinds.options import Options, split_options, stand_in
+from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.kinds.truths import NUMBER
 from lossary.catalog.measures.builtin import all_measures
 from lossary.catalog.measures.classification.cost_matrix import CostMatrix
 from lossary.catalog.measures.measure import Measure
-from lossary.catalog.registry.specs import MeasureLike, is_several, resolve_all
+from lossary.catalog.registry.specs import MeasureLike, check_used, is_several, resolve_all
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.sources.base import DataSource
 from lossary.catalog.sources.opening import open_source
+from lossary.catalog.summaries.base import StoredRows, Summary
 from lossary.catalog.summaries.binned import bin_count
 from lossary.catalog.summaries.ranking import Ranking
+from lossary.evaluation.curves.amount_curves import (
+    AmountCalibrationCurve,
+    AmountGainCurve,
+    LorenzCurve,
+)
 from lossary.evaluation.curves.curve import Curve, Curves
 from lossary.evaluation.curves.curve_kinds import (
     CalibrationCurve,
@@ -27,9 +37,11 @@ from lossary.evaluation.curves.curve_kinds import (
 )
 from lossary.evaluation.curves.threshold_curve import ThresholdCurve
 from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Option
+from lossary.losses.facts import NON_NEGATIVE
 
 _AGAINST_REST = Classes((False, True), 1)
 _SORTING = all_measures()["auc"](average="per_class")
+_KEEPING = all_measures()["normalized_gini"]
 
 
 class Predicted(NamedTuple):
@@ -48,20 +60,32 @@ class Predicted(NamedTuple):
         return self._each(self._ranking("pr_curve"), PrCurve)
 
     def gain(self) -> Any:
-        return self._each(self._ranking("gain_curve"), GainCurve)
+        return self._by_truth(
+            lambda: self._each(self._ranking("gain_curve"), GainCurve),
+            lambda: AmountGainCurve(
+                self._amounts("gain_curve", _truth=NON_NEGATIVE), stand_in(self.options.undefined)
+            ),
+        )
+
+    def lorenz(self) -> LorenzCurve:
+        rows = self._amounts("lorenz_curve", _truth=NON_NEGATIVE)
+        return LorenzCurve(rows, stand_in(self.options.undefined))
 
     def lift(self) -> Any:
         return self._each(self._ranking("lift_curve"), LiftCurve)
 
-    def calibration(self, bins: int, strategy: str) -> Any:
-        if strategy not in ("uniform", "quantile"):
+    def calibration(self, bins: int, strategy: str | None) -> Any:
+        if strategy not in (None, "uniform", "quantile"):
             raise InputError(f'strategy must be "uniform" or "quantile", not {strategy!r}.')
-        try:
-            bins = bin_count(bins)
-        except ValueError as error:
-            raise InputError(f"calibration_curve cannot take this bins: {error}") from None
-        ranking = self._ranking("calibration_curve", prediction="probability")
-        return self._each(ranking, lambda one: CalibrationCurve(one, bins, strategy))
+        name = "calibration_curve"
+        bins = _checked_bins(name, bins)
+        return self._by_truth(
+            lambda: self._each(
+                self._ranking(name, prediction="probability"),
+                lambda one: CalibrationCurve(one, bins, strategy or "uniform"),
+            ),
+            lambda: AmountCalibrationCurve(self._amounts(name), bins, strategy or "quantile"),
+        )
 
     def threshold(self, asked: MeasureLike, parameters: dict[str, Any]) -> Any:
         if is_several(asked):
@@ -85,17 +109,45 @@ class Predicted(NamedTuple):
                 )
         return self._each(ranking, lambda one: ThresholdCurve(one, key, measure, classes))
 
+    def _by_truth(self, of_classes: Callable[[], Any], of_numbers: Callable[[], Any]) -> Any:
+        """A truth with fractions can only be numbers. Whole numbers are classes unless said."""
+        held = kind_named(self.options.prediction)
+        if held.truth is NUMBER:
+            return of_numbers()
+        try:
+            return of_classes()
+        except NotDiscrete:
+            if held.name is not None or self.options.positive is not None:
+                raise
+        except TooManyClasses as error:
+            counts = Option("prediction", "point")
+            raise InputError(
+                error.message, " If they are counts or amounts, pass ", counts, "."
+            ) from None
+        return of_numbers()
+
     def _ranking(self, name: str, **reads: Any) -> Ranking:
+        ranking = self._summary(name, dataclasses.replace(_SORTING, **reads))
+        assert isinstance(ranking, Ranking)
+        return ranking
+
+    def _amounts(self, name: str, **reads: Any) -> Rows:
+        kept = self._summary(name, dataclasses.replace(_KEEPING, **reads))
+        assert isinstance(kept, StoredRows)
+        return kept.rows
+
+    def _summary(self, name: str, measure: Measure) -> Summary:
         if self.options.threshold is not None:
             raise InputError(
                 f"{name} does not take ", Option("threshold"), ", since it cuts the scores itself."
             )
-        measures = {name: dataclasses.replace(_SORTING, **reads)}
-        tally = self.open(Columns(*self[:3]), measures, self.options).tally()
+        check_used(self.options._replace(link="linear"), {name: measure})
+        tally = self.open(Columns(*self[:3]), {name: measure}, self.options).tally()
         tally.check()
-        (ranking,) = tally.pieces[0].summaries[name]
-        assert isinstance(ranking, Ranking)
-        return ranking
+        if len(tally.pieces) > 1:
+            raise InputError(f"{name} draws one target, but there are {len(tally.pieces)}.")
+        (summary,) = tally.pieces[0].summaries[name]
+        return summary
 
     def _each(self, ranking: Ranking, make: Callable[[OneClass], Curve]) -> Curve | Curves:
         """The positive class's curve or, where there are more classes and none is, one for each."""
@@ -110,6 +162,13 @@ class Predicted(NamedTuple):
         if classes.positive is not None:
             return curve(classes.positive)
         return Curves({label: curve(position) for position, label in enumerate(classes.labels)})
+
+
+def _checked_bins(name: str, bins: Any) -> int:
+    try:
+        return bin_count(bins)
+    except ValueError as error:
+        raise InputError(f"{name} cannot take this bins: {error}") from None
 
 
 def _given(
@@ -157,11 +216,27 @@ def gain_curve(
 ) -> Any:
     """The share of the positives found against the fraction taken, highest scores first.
 
+    For a numeric target it is the share of the total. Counts need `prediction="point"`.
+
     >>> fractions, gains, thresholds = gain_curve([1, 0, 1, 0], [4, 3, 2, 1])
     >>> fractions.tolist(), gains.tolist()
     ([0.0, 0.25, 0.5, 0.75, 1.0], [0.0, 0.5, 0.5, 1.0, 1.0])
     """
     return _given(y_true, y_pred, weights, data, options).gain()
+
+
+def lorenz_curve(
+    y_true: Any, y_pred: Any, *, weights: Any = None, data: Any = None, **options: Any
+) -> LorenzCurve:
+    """The share of a numeric target's total against that of the weight, lowest predictions first.
+
+    With exposure as the weight, `y_true` is a rate. Tied predictions are joined by a straight line.
+
+    >>> fractions, shares, thresholds = lorenz_curve([0, 1, 3], [0.5, 2, 2], weights=[2, 1, 1])
+    >>> fractions.tolist(), shares.tolist(), thresholds.tolist()
+    ([0.0, 0.5, 1.0], [0.0, 0.0, 1.0], [-inf, 0.5, 2.0])
+    """
+    return _given(y_true, y_pred, weights, data, options).lorenz()
 
 
 def lift_curve(
@@ -183,13 +258,16 @@ def calibration_curve(
     weights: Any = None,
     data: Any = None,
     bins: int = 10,
-    strategy: str = "uniform",
+    strategy: str | None = None,
     **options: Any,
 ) -> Any:
     """The observed frequency of a class against its mean predicted probability, in bins.
 
     The bins have equal width, or with `strategy="quantile"` equal weight. Empty ones are left
     out. The predicted come first; scikit-learn returns the observed first.
+
+    For a numeric target it sets means side by side, and the bins have equal weight unless
+    `strategy="uniform"`. Counts need `prediction="point"`.
 
     >>> predicted, observed, weights = calibration_curve([0, 1, 1], [0.25, 0.25, 0.75], bins=2)
     >>> predicted.tolist(), observed.tolist(), weights.tolist()

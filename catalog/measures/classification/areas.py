@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from lossary.catalog.measures.classification.rank_areas import (
+    JOINED_PR,
     PR,
     ROC,
     class_weights,
@@ -19,7 +20,7 @@ from lossary.catalog.summaries.binned import Binned, bin_count
 from lossary.catalog.summaries.ranking import Ranking
 from lossary.losses.errors import InputError
 from lossary.losses.facts import About, Domain
-from lossary.losses.sources import FAWCETT, SKLEARN
+from lossary.losses.sources import FAWCETT, SKLEARN, YARDSTICK
 
 _AVERAGES = (None, "macro", "micro", "weighted", "per_class")
 
@@ -156,7 +157,7 @@ def partial_auc(ranking: Ranking, *, max_fpr: float = 0.1) -> float:
         avoid="Comparing data sets of different prevalence: chance is the share of positives.",
         pitfalls=(
             "It sums the steps of the precision-recall curve. Joining the points by straight "
-            "lines, as some PR AUCs do, gives another number.",
+            "lines, as pr_auc does, gives another number.",
             "More than two classes give the macro average, each against the rest. With average= "
             "two classes are averaged too, where scikit-learn ignores it.",
             "It keeps every row. bins= works in fixed memory, and its result has an error_bound.",
@@ -175,3 +176,35 @@ def average_precision(
     if len(classes.labels) == 2 and average is None:
         return PR.of(summary, classes.positive_index())
     return PR.averaged(summary, average)
+
+
+@from_summary(
+    Ranking,
+    prediction="score",
+    direction="maximize",
+    accepts={"average": _AVERAGES},
+    about=About(
+        meaning="The area under the precision-recall curve when straight lines join its points, "
+        "from a precision of 1 at a recall of 0.",
+        formula=r"\sum_t (R_t - R_{t-1}) \, \frac{P_t + P_{t-1}}{2}",
+        range=(0, 1),
+        best=1,
+        proper=False,
+        use="You must match a PR AUC from yardstick, CatBoost or scikit-learn's auc of the curve.",
+        avoid="To choose a model: average_precision measures the same curve, and does not flatter.",
+        pitfalls=(
+            "No threshold reaches the straight lines, so ties are rewarded: a constant scores over "
+            "0.5 however rare the positives are.",
+        ),
+        related=("average_precision", "auc"),
+        aliases=("trapezoidal pr auc",),
+        tags=("trapezoid",),
+        chinese="梯形法PR曲线下面积",
+        source=YARDSTICK,
+    ),
+)
+def pr_auc(ranking: Ranking, *, average: str | None = None) -> float | PerClass:
+    classes = classes_of(ranking)
+    if len(classes.labels) == 2 and average is None:
+        return JOINED_PR.of(ranking, classes.positive_index())
+    return JOINED_PR.averaged(ranking, average)

@@ -8,7 +8,7 @@ import numpy as np
 from lossary.catalog.measures.classification.against_rest import against_rest, from_counts, over
 from lossary.catalog.summaries.confusion import Confusion, Counts
 from lossary.losses.facts import About, Floats
-from lossary.losses.sources import DEEKS, POWERS
+from lossary.losses.sources import DEEKS, POWERS, YARDSTICK
 
 _ONE_SIDED = "the class is the true one in no row, or in every row"
 
@@ -179,3 +179,68 @@ def diagnostic_odds_ratio(table: Confusion, *, average: str | None = None) -> An
     return against_rest(
         table, average, lambda c: over(c.tp, c.fn) * over(c.tn, c.fp), why, symmetric=True
     )
+
+
+@from_counts(
+    direction="minimize",
+    about=About(
+        meaning="The distance from a classifier's point in the ROC plane to the perfect corner.",
+        formula=r"\sqrt{\left( \frac{\mathrm{FN}_w}{\mathrm{TP}_w + \mathrm{FN}_w} \right)^2"
+        r" + \left( \frac{\mathrm{FP}_w}{\mathrm{FP}_w + \mathrm{TN}_w} \right)^2}",
+        range=(0, math.sqrt(2)),
+        best=0,
+        use="Choosing a cut-off at which neither error rate is much larger than the other.",
+        avoid="Errors have costs: squared rates stand for none, unlike the sum in youden_j.",
+        pitfalls=(
+            "Blind guesses do not score alike: a coin toss has 0.71, and one class alone 1.",
+        ),
+        related=("youden_j", "fnr", "fpr", "balanced_accuracy"),
+        aliases=("distance to roc corner", "closest to top left"),
+        tags=("diagnosis", "cut-off"),
+        chinese="ROC左上角距离",
+        source=YARDSTICK,
+    ),
+)
+def roc_dist(table: Confusion, *, average: str | None = None) -> Any:
+    return against_rest(
+        table,
+        average,
+        lambda c: np.hypot(_share(c.fn, c.tp), _share(c.fp, c.tn)),
+        _ONE_SIDED,
+        symmetric=True,
+    )
+
+
+def _extremal_dependence(c: Counts) -> Floats:
+    with np.errstate(all="ignore"):
+        wrong = np.log1p(c.tn / c.fp) + np.log1p(c.tp / c.fn)  # −ln F − ln(1 − H)
+        right = np.log1p(c.fn / c.tp) + np.log1p(c.fp / c.tn)  # −ln H − ln(1 − F)
+        index = (wrong - right) / (wrong + right)
+    return np.where(right == 0, 1.0, np.where(wrong == 0, -1.0, index))[()]
+
+
+@from_counts(
+    direction="maximize",
+    about=About(
+        meaning="Symmetric extremal dependence index: skill from the logs of the hit rate H and "
+        "the false alarm rate F, which does not fade as the event grows rare.",
+        formula=r"\frac{\ln F - \ln H - \ln(1 - F) + \ln(1 - H)}"
+        r"{\ln F + \ln H + \ln(1 - F) + \ln(1 - H)}",
+        range=(-1, 1),
+        best=1,
+        use="Warnings of extreme weather, or sightings of a rare species. A blind guess scores 0.",
+        avoid="A cell of the confusion table holds only a few rows, whose log is mostly noise.",
+        pitfalls=(
+            "It is undefined where a cell is empty, unless every row is right or every row wrong. "
+            "yardstick moves such a rate by 1e-9, so that one hit and no false alarm nears 1.",
+        ),
+        related=("youden_j", "mcc", "recall", "fpr"),
+        aliases=("symmetric extremal dependence index",),
+        tags=("extreme weather", "species distribution", "forecast verification"),
+        chinese="对称极值依赖指数",
+        source=f"{YARDSTICK}, after Ferro and Stephenson (2011)",
+    ),
+)
+def sedi(table: Confusion, *, average: str | None = None) -> Any:
+    why = "a cell of the class's confusion table is empty"
+    return against_rest(table, average, _extremal_dependence, why, symmetric=True)

@@ -63,6 +63,14 @@ def pr_area(steps: Steps) -> float:
     return min(weighted_sum(precisions, steps.positives) / positives, 1.0)
 
 
+def _joined_pr_area(steps: Steps) -> float:
+    positives = positive_weight(steps)
+    precisions = steps.positives.cumsum()
+    precisions /= precisions + steps.negatives.cumsum()
+    heights = (precisions + np.append(1, precisions[:-1])) / 2
+    return min(weighted_sum(heights, steps.positives) / positives, 1.0)
+
+
 def _binned_roc_area(steps: Steps, mixed: Array) -> Bounded:
     """A pair within one bin counts ½, and truly 0, ½ or 1."""
     positives, negatives = class_weights(steps)
@@ -93,7 +101,7 @@ def _binned_pr_area(steps: Steps, mixed: Array) -> Bounded:
 
 class Area(NamedTuple):
     exact: Callable[[Steps], float]
-    binned: Callable[[Steps, Array], Bounded]
+    binned: Callable[[Steps, Array], Bounded] | None
     """Its second argument marks the bins that hold more than one distinct score."""
     why: str
 
@@ -141,6 +149,7 @@ class Area(NamedTuple):
         )
 
     def _of_bins(self, bins: Bins, reverse: bool) -> Bounded:
+        assert self.binned is not None
         mixed = bins.highest > bins.lowest
         if reverse:
             return self.binned(_reversed(bins.steps), mixed[::-1])
@@ -149,6 +158,7 @@ class Area(NamedTuple):
 
 ROC = Area(roc_area, _binned_roc_area, "the class is the true one in no row, or in every row")
 PR = Area(pr_area, _binned_pr_area, NEVER_TRUE)
+JOINED_PR = Area(_joined_pr_area, None, NEVER_TRUE)
 
 
 def classes_of(summary: Ranking | Binned) -> Classes:

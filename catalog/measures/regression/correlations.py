@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from lossary.catalog.kinds.rows import Rows
-from lossary.catalog.measures.define import from_summary
+from lossary.catalog.measures.define import Undefined, from_summary
 from lossary.catalog.measures.regression.errors import squared_errors
 from lossary.catalog.measures.regression.explained import spread
-from lossary.catalog.summaries.base import Moments, StoredRows
+from lossary.catalog.summaries.base import Moments, StoredRows, Sum, sum_of
 from lossary.catalog.summaries.quantiles import weighted_ranks
-from lossary.losses.facts import About
+from lossary.losses.facts import About, Floats
+from lossary.losses.sources import YARDSTICK
 
 _ONE_CONSTANT = "y_true and y_pred are one and the same constant"
 
@@ -147,3 +148,50 @@ def willmott_d(kept: StoredRows) -> float:
         reach = np.abs(rows.pred - origin - offset) + np.abs(deviations)
         potential = spread(rows.mean(reach * reach), _ONE_CONSTANT)
         return max(1 - rows.mean(squared_errors(rows)) / potential, 0.0)
+
+
+def _excess(rows: Rows, *, sign: int) -> Floats:
+    misses: Floats = sign * (rows.pred - rows.y)
+    return np.maximum(misses, 0)
+
+
+def _on_side(rows: Rows, *, over: bool) -> Floats:
+    return np.where(rows.pred > rows.y, float(over), float(not over))
+
+
+@from_summary(
+    Moments,
+    sum_of(_excess, sign=1),
+    sum_of(_on_side, over=True),
+    sum_of(_excess, sign=-1),
+    sum_of(_on_side, over=False),
+    prediction="point",
+    direction="maximize",
+    about=About(
+        meaning="Index of ideality of correlation: pearson, scaled down by how much the misses "
+        "above the truth and those below it differ in size.",
+        formula=r"r \, \frac{\min(A, B)}{\max(A, B)}",
+        range=(-1, 1),
+        best=1,
+        use="You compare with studies of chemical structure and activity (QSAR) that report it.",
+        avoid="Errors are skewed by nature, so that even the best model misses unevenly.",
+        pitfalls=(
+            "It is blind to how large the misses are, and to how many lie on each side.",
+            "An exact prediction counts among those below. With all misses on one side it is "
+            "undefined.",
+        ),
+        related=("pearson", "ccc", "mae", "bias"),
+        aliases=("index of ideality of correlation",),
+        tags=("qsar", "chemistry", "correlation"),
+        chinese="相关理想性指数",
+        source=f"{YARDSTICK}, after Toropova and Toropov (2017)",
+    ),
+)
+def iic(moments: Moments, excess: Sum, over: Sum, shortfall: Sum, under: Sum) -> float:
+    correlation = _correlation(moments)
+    if not excess.mean and not shortfall.mean:
+        return correlation
+    if not over.mean or not under.mean:
+        raise Undefined("all predictions lie on one side of the truth")
+    sizes = excess.mean / over.mean, shortfall.mean / under.mean
+    return correlation * min(sizes) / max(sizes)

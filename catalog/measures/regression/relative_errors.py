@@ -13,7 +13,7 @@ from lossary.catalog.measures.regression.errors import absolute_errors
 from lossary.catalog.summaries.base import Sum, sum_of
 from lossary.losses.errors import InputError
 from lossary.losses.facts import NON_NEGATIVE, About, Domain, Floats
-from lossary.losses.sources import HYNDMAN, SKLEARN
+from lossary.losses.sources import HYNDMAN, SKLEARN, YARDSTICK
 
 _HAS_LOG = Domain(0, open_low=True, hint="Where there are zeros, use rmslp1.")
 _HAS_LOG1P = Domain(-1, open_low=True, hint="For values of either sign, use rms.")
@@ -186,6 +186,32 @@ def rmsp(rows: Rows) -> Floats:
 def mape(rows: Rows) -> Floats:
     shares = _shares(rows)
     return np.abs(shares, out=shares)
+
+
+@from_terms(
+    prediction="point",
+    direction="none",
+    undefined=_ZERO_TRUTH,
+    about=About(
+        meaning="Mean percentage error, as a fraction: by what share of the truth predictions "
+        "fall short (+) or overshoot (−).",
+        formula=r"\frac{\sum_i w_i \, (y_i - \hat y_i) / y_i}{\sum_i w_i}",
+        best=0,
+        use="You look for a drift in forecasts of positive targets that differ widely in size.",
+        avoid="To check totals: even the true means score below 0. Use actual_to_expected.",
+        pitfalls=(
+            "It is truth minus prediction, as in forecasting and yardstick: the opposite of bias.",
+            "Misses in opposite directions cancel, and a target near 0 swamps the others.",
+        ),
+        related=("mape", "bias", "actual_to_expected"),
+        aliases=("mean percentage error",),
+        tags=("relative", "percentage", "systematic error"),
+        chinese="平均百分比误差",
+        source=YARDSTICK,
+    ),
+)
+def mpe(rows: Rows) -> Floats:
+    return 0 - _shares(rows)
 
 
 @from_terms(

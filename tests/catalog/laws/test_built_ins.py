@@ -20,6 +20,7 @@ BUILT_IN = _builtin()
 INDEX = index_of(BUILT_IN)
 # The parameters at which a range is reached, where the defaults fall short of it.
 WIDEST = {
+    "classification_cost": {"costs": [[-99, 99], [99, -99]]},
     "expected_cost": {"costs": [[-99, 99], [99, -99]]},
     "lift": {"fraction": 0.01},
     "partial_auc": {"max_fpr": 1},
