@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -15,10 +16,17 @@ from lossary.adapters.columns.arrays import (
 )
 from lossary.adapters.columns.classes import check_discrete, find_classes, format_labels
 from lossary.adapters.columns.labels import Labels, encode
+from lossary.adapters.columns.logits import check_logits, log_odds
 from lossary.adapters.columns.missing import position, refuse_missing
-from lossary.adapters.columns.probabilities import align, check_link, check_probabilities, linked
+from lossary.adapters.columns.probabilities import (
+    LEAST_PROBABILITY,
+    align,
+    check_link,
+    check_probabilities,
+    linked,
+)
 from lossary.losses.base import Loss
-from lossary.losses.errors import InputError, Message, Option
+from lossary.losses.errors import Y_PRED, InputError, Message, Option
 from lossary.losses.facts import Floats
 
 Multiclass = Literal["rival", "ovr", "softmax"]
@@ -32,7 +40,6 @@ MULTICLASS_ADVICE = Message(
     Option("multiclass", "softmax"),
     " for the log-odds of the true class.",
 )
-_LEAST_PROBABILITY = 2.0**-52  # Where log loss clips.
 
 
 def to_signs(y_true: Any, *, positive: Any = None, classes: Any = None) -> Floats:
@@ -55,15 +62,15 @@ def to_margins(
     positive: Any = None,
     classes: Any = None,
     link: Literal["linear", "logit"] = "linear",
-    prediction: Literal["probability", "score"] = "probability",
+    prediction: Literal["probability", "score", "logit"] = "probability",
     multiclass: Multiclass | None = None,
 ) -> Floats:
     """Each row's margin: 2·P(observed class) - 1, or with `link="logit"` its log-odds.
 
     `y_pred` is the probability of the positive class, or a table with a column per class;
-    with `prediction="score"` it holds raw scores. More than two classes need `multiclass`:
-    "rival" is the true class's lead over the best other, "softmax" is its log-odds, and "ovr"
-    gives a table, with the margin of each class against the rest.
+    `prediction` may say that it holds raw scores or logits instead. More than two classes need
+    `multiclass`: "rival" is the true class's lead over the best other, "softmax" is its log-odds,
+    and "ovr" gives a table, with the margin of each class against the rest.
 
     >>> to_margins(["yes", "no"], [0.75, 0.875])
     array([ 0.5 , -0.75])
@@ -72,29 +79,31 @@ def to_margins(
     """
     check_link(link)
     check_multiclass(multiclass)
-    if prediction not in ("probability", "score"):
-        raise InputError(f'prediction must be "probability" or "score", not {prediction!r}.')
-    raw = prediction == "score"
-    if raw and link != "linear":
+    if prediction not in ("probability", "score", "logit"):
         raise InputError(
-            Option("link", link), " converts probabilities, so it cannot apply to scores."
+            f'prediction must be "probability", "score" or "logit", not {prediction!r}.'
+        )
+    if prediction != "probability" and link != "linear":
+        raise InputError(
+            Option("link", link), f" converts probabilities, so it cannot apply to {prediction}s."
         )
     check_indexes(y_true=y_true, y_pred=y_pred)
     truth, values = _truth(y_true), numbers(y_pred, "y_pred").astype(np.float64)
     check_length(values, "y_pred", len(truth.codes))
     refuse_missing(values, "y_pred", advice="Fill them in, or drop those rows.")
     found, values = align(truth, values, column_names(y_pred), classes, positive)
-    if not raw:
-        check_probabilities(values, position)
+    if prediction != "score":
+        (check_logits if prediction == "logit" else check_probabilities)(values, position)
     if multiclass is None and len(found.labels) > 2:
         raise InputError(
             f"A margin needs two classes, but there are {len(found.labels)}: "
             f"{format_labels(found.labels)}. ",
             MULTICLASS_ADVICE,
         )
-    signs, scores = signs_and_scores(
-        truth.codes_in(found.labels), values, found.pivot, multiclass, None if raw else link
-    )
+    convert: Callable[..., tuple[Floats, Floats]] = partial(from_probabilities, link=link)
+    convert = {"score": from_scores, "logit": from_logits}.get(prediction, convert)
+    with np.errstate(all="ignore"):
+        signs, scores = convert(truth.codes_in(found.labels), values, found.pivot, multiclass)
     return signs * scores
 
 
@@ -123,29 +132,57 @@ def favours_a_class(row_value: Callable[[Floats, Floats], Floats]) -> bool:
         return not np.allclose(row_value(ones, scores), row_value(-ones, -scores), atol=0)
 
 
-def signs_and_scores(
-    codes: Array, values: Floats, positive: int, multiclass: Multiclass | None, link: str | None
-) -> tuple[Floats, Floats]:
-    """What a margin loss reads: a column of each, or for "ovr" a table of each.
+def signs_of(codes: Array, positive: int) -> Floats:
+    """+1 and -1 for the class numbers 0 and 1, in a new array."""
+    small: Array = codes * 2 - 1 if positive else 1 - codes * 2
+    return small.astype(np.float64)
 
-    `values` is the column of class number `positive`, or a table. They are probabilities for
-    `link` to convert, or without one raw scores.
+
+def from_scores(
+    codes: Array, scores: Floats, positive: int, multiclass: Multiclass | None
+) -> tuple[Floats, Floats]:
+    """The ±1 targets and the scores that a margin loss reads: columns, or for "ovr" tables.
+
+    `codes` are class numbers, and `scores` a table or the column of class number `positive`.
     """
-    with np.errstate(divide="ignore", invalid="ignore"):
-        if multiclass is None or (values.ndim == 1 and link is None and multiclass != "ovr"):
-            if values.ndim == 2:
-                rest = 0 if link else values[:, 1 - positive]
-                values = values[:, positive] - rest
-            return (codes == positive) * 2.0 - 1, linked(values, link) if link else values
-        if values.ndim == 1:
-            pair = (1 - values if link else -values, values)
-            values = np.column_stack(pair if positive else pair[::-1])
-        if link and multiclass == "ovr":
-            values = linked(values, link)
-        elif link == "logit" or (link and multiclass == "softmax"):
-            values = np.log(np.maximum(values, _LEAST_PROBABILITY))
-        own = codes[:, np.newaxis] == np.arange(values.shape[1])
-        return against_others(np, own, values, multiclass)
+    if scores.ndim == 1:
+        if multiclass != "ovr":
+            return signs_of(codes, positive), scores
+        scores = np.column_stack([-scores, scores] if positive else [scores, -scores])
+    if multiclass is None:
+        raise InputError(
+            "A margin needs one raw score per row, but ",
+            Y_PRED,
+            " has two. Pass one column, or ",
+            Option("multiclass", "rival"),
+            " for the positive class's score minus the other's.",
+        )
+    own = codes[:, np.newaxis] == np.arange(scores.shape[1])
+    return against_others(np, own, scores, multiclass)
+
+
+def from_logits(
+    codes: Array, logits: Floats, positive: int, multiclass: Multiclass | None
+) -> tuple[Floats, Floats]:
+    """As `from_scores`, where a class's score against the rest is its log-odds."""
+    if logits.ndim == 2 and multiclass is None:
+        logits = logits[:, positive] - logits[:, 1 - positive]
+    scores = log_odds(logits) if multiclass == "ovr" else logits
+    return from_scores(codes, scores, positive, multiclass)
+
+
+def from_probabilities(
+    codes: Array, values: Floats, positive: int, multiclass: Multiclass | None, link: str
+) -> tuple[Floats, Floats]:
+    """As `from_scores`, through `link`. A softmax is of their logs, whatever the link."""
+    link = "logit" if multiclass == "softmax" else link
+    if values.ndim == 2 and multiclass is None:
+        values = values[:, positive]
+    if values.ndim == 1 or multiclass == "ovr":
+        values = linked(values, link)
+    elif link == "logit":
+        values = np.log(np.maximum(values, LEAST_PROBABILITY))
+    return from_scores(codes, values, positive, multiclass)
 
 
 def against_others(xp: Any, own: Any, scores: Any, multiclass: Multiclass) -> tuple[Any, Any]:
@@ -162,7 +199,8 @@ def against_others(xp: Any, own: Any, scores: Any, multiclass: Multiclass) -> tu
     best = xp.amax(others, axis=-1)
     lead = xp.where(own, scores, 0).sum(axis=-1) - best
     if multiclass == "softmax":
-        lead = lead - xp.log(xp.exp(others - best[..., None]).sum(axis=-1))
+        shift = xp.clip(best, None, xp.finfo(scores.dtype).max)[..., None]
+        lead = lead - xp.log(xp.exp(others - shift).sum(axis=-1))
     return xp.ones_like(lead), lead
 
 

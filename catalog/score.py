@@ -33,14 +33,15 @@ def score(
       name. Files, Polars LazyFrames and Dask collections are scored a part at a time.
     - `positive`: the positive class, needed unless the labels are a pair such as 0/1 or no/yes.
     - `classes`: all the classes, in the order of the columns of a bare probability table.
-    - `prediction`: what `y_pred` holds, where the measures do not settle it; "score" is raw scores.
+    - `prediction`: what `y_pred` holds, where the measures do not settle it; "score" is raw scores,
+      and "logit" what a sigmoid or a softmax would turn into probabilities.
     - `threshold`: measures of labels take p ≥ threshold as positive.
     - `link`: how a margin loss reads a probability: as 2p - 1, or with "logit" as its log-odds.
     - `missing`: "drop" leaves out rows with a missing truth or prediction, and reports them.
     - `undefined`: the value to give, instead of NaN and a warning, where a measure has none.
       "skip" leaves those classes, labels, rows or queries out of an average, and reports them.
     - `per_target`: for several regression targets, a mapping instead of their mean.
-    - Any other keyword, such as `average`, is a parameter of the measures that have it.
+    - Any other keyword, such as `average` or `multiclass`, goes to the measures that have it.
 
     >>> score("mae", [0, 0, 0], [2, 1, 6], weights=[1, 5, 2])
     2.375

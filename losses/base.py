@@ -33,7 +33,9 @@ _INVERSE_LINKS: dict[str, Callable[[Floats], Floats]] = {
 _BLOCK = 1 << 16  # Rows whose temporaries all stay in the cache.
 _FORMULA = {"at", "row_value"}
 # What a class says that follows from its formula, and so is void once a subclass replaces that.
-_FOLLOWS_FORMULA = {"traits", "deriv_at", "deriv2_at", "row_deriv", "row_deriv2"}
+_FOLLOWS_FORMULA = {
+    *("traits", "deriv_at", "deriv2_at", "row_deriv", "row_deriv2", "_row_value_on_logits")
+}
 
 
 def _sealing(init: Callable[..., None]) -> Callable[..., None]:
@@ -145,6 +147,10 @@ class Loss:
     def row_deriv2(self, y: Floats, yhat: Floats) -> Floats:
         """The second derivative in `yhat`, unchecked."""
         raise self._lacks("second derivative", "row_deriv2(self, y, yhat)")
+
+    def _row_value_on_logits(self, y: Floats, logits: Floats) -> Floats:
+        """For a loss that reads a probability, its value where that has these log-odds."""
+        return self.row_value(y, sigmoid(logits))
 
     @overload
     def __call__(self, y_true: float, y_pred: float) -> float: ...

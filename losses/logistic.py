@@ -210,6 +210,9 @@ class CrossEntropyLoss(Loss):
     def row_value(self, y: Floats, yhat: Floats) -> Floats:
         return -_expected(y, np.log(yhat), np.log1p(-yhat))
 
+    def _row_value_on_logits(self, y: Floats, logits: Floats) -> Floats:
+        return _expected(y, logistic_loss(logits), logistic_loss(-logits))
+
     def row_deriv(self, y: Floats, yhat: Floats) -> Floats:
         return _expected(y, -1 / np.abs(yhat), 1 / (1 - yhat))
 

@@ -65,6 +65,9 @@ class ScaledLoss(Loss):
     def row_value(self, y: Floats, yhat: Floats) -> Floats:
         return self.k * self.loss.row_value(y, yhat)
 
+    def _row_value_on_logits(self, y: Floats, logits: Floats) -> Floats:
+        return self.k * self.loss._row_value_on_logits(y, logits)
+
     def row_deriv(self, y: Floats, yhat: Floats) -> Floats:
         return self.k * self.loss.row_deriv(y, yhat)
 

@@ -21,6 +21,11 @@ from lossary.adapters.columns.names import match_classes, named_for
 from lossary.losses.errors import Y_PRED, InputError, Message, Option, warn
 from lossary.losses.facts import Floats
 
+LEAST_PROBABILITY = 2.0**-52
+"""Where log loss clips by default."""
+_OR_LOGITS = Message(
+    " to a measure that takes them; if they are logits, ", Option("prediction", "logit"), "."
+)
 _MOST_LOG_ODDS = math.log(2**52 - 1)
 
 
@@ -134,7 +139,7 @@ def check_probabilities(values: Floats, where: Callable[[int], str]) -> None:
         advice = Message(
             "If they are raw scores, pass ",
             Option("prediction", "score"),
-            " to a measure that takes them.",
+            _OR_LOGITS,
         )
         if low >= 0 and high <= 100:
             advice = "If they are percentages, divide them by 100. " + advice
@@ -161,7 +166,7 @@ def check_probabilities(values: Floats, where: Callable[[int], str]) -> None:
             f"Each row of probabilities must sum to 1, but the one at {where(row)} sums to "
             f"{sums[row]:.6g}. A class's column may be missing; if they are raw scores, pass ",
             Option("prediction", "score"),
-            " to a measure that takes them.",
+            _OR_LOGITS,
         )
 
 

@@ -74,8 +74,8 @@ def curve(
     strategy
         For calibration: bins of equal width (the default for classes), or of equal weight.
     prediction
-        What --pred holds: probability or score. A threshold curve of raw scores needs "score",
-        and a gain or calibration curve of counts needs "point".
+        What --pred holds: probability, logit or score. A threshold curve of raw scores needs
+        "score", and a gain or calibration curve of counts needs "point".
     undefined
         The value to give where the curve has none.
     truth

@@ -44,6 +44,7 @@ def evaluate(
     positive: str | None = None,
     threshold: float | None = None,
     average: str | None = None,
+    multiclass: str | None = None,
     operation: Operation | None = None,
     link: Literal["linear", "logit"] = "linear",
     undefined: float | Literal["skip"] | None = None,
@@ -103,6 +104,8 @@ def evaluate(
         Measures of labels take this probability and above as positive.
     average
         For several classes: macro, micro, weighted or per_class.
+    multiclass
+        For several classes: rival, ovr or softmax for a margin loss; ovr or ovo for auc.
     operation
         The model's method for every measure. By default each picks its own.
     link
@@ -137,6 +140,7 @@ def evaluate(
         each.check_field(ci, False, "--baseline")
     asked = with_required(measure, required)
     parameters: dict[str, Any] = {"average": average} if average else {}
+    parameters |= {"multiclass": multiclass} if multiclass else {}
     tasks = {each.task for each in resolve_all(asked, parameters).values()} if asked else set()
     source = opened(file, parts, reading, out)
     groups = splitting.time or splitting.groups

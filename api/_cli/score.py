@@ -93,6 +93,7 @@ def score(
     prediction: str | None = None,
     threshold: float | None = None,
     average: str | None = None,
+    multiclass: str | None = None,
     link: Literal["linear", "logit"] = "linear",
     undefined: float | Literal["skip"] | None = None,
     per_target: Switch = False,
@@ -139,11 +140,13 @@ def score(
         The classes in their order, for measures that depend on it. Repeat it, or use commas.
     prediction
         What --pred holds, where the measures do not settle it: a kind such as label,
-        probability, score (raw scores), interval or ensemble.
+        probability, logit, score (raw scores), interval or ensemble.
     threshold
         Measures of labels take this probability and above as positive.
     average
         For several classes: macro, micro, weighted or per_class.
+    multiclass
+        For several classes: rival, ovr or softmax for a margin loss; ovr or ovo for auc.
     link
         How a margin loss reads a probability: as 2p - 1, or as its log-odds.
     undefined
@@ -175,6 +178,7 @@ def score(
             "or standard input."
         )
     parameters = {"average": average} if average else {}
+    parameters |= {"multiclass": multiclass} if multiclass else {}
     asked = _with_required(measure, required)
     measures = resolve_all(asked, parameters) if asked else {}
     source = joined([file, *parts], truth, id, reading, out)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from lossary.adapters.columns.classes import UNSEEN, format_labels
 from lossary.adapters.files.source import Source
+from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.kinds.rows import Reading
 from lossary.catalog.scoring.group_stream import GroupStream
 from lossary.catalog.scoring.groups import Key
@@ -93,8 +94,8 @@ def assumed(feed: FileSource, found: Scored) -> tuple[dict[str, Any], list[str]]
     for reading in found.readings:
         if reading.classes and "classes" not in facts:
             notes += _about_classes(reading, feed, facts)
-        elif (note := reading.kind.sentence(layout.predictions[0])) and note not in notes:
-            notes.append(note)
+        elif note := _as_stated(reading, feed).sentence(layout.predictions[0]):
+            notes += [note] * (note not in notes)
     weights = f"Weighted by {layout.weights!r}" if layout.weights else "No weights"
     if options.class_weights:
         facts["class_weights"] = options.class_weights
@@ -115,10 +116,16 @@ def assumed(feed: FileSource, found: Scored) -> tuple[dict[str, Any], list[str]]
     return facts, notes
 
 
+def _as_stated(reading: Reading, feed: FileSource) -> Any:
+    """The kind of the file's own columns, which measures may read converted, as logits are."""
+    stated = kind_named(feed.options.prediction)
+    return stated if stated.by_class and reading.kind.by_class else reading.kind
+
+
 def _about_classes(reading: Reading, feed: FileSource, facts: dict[str, Any]) -> list[str]:
     """Also adds to `facts`."""
     assert reading.classes is not None
-    kind, columns = reading.kind, feed.layout.predictions[0]
+    kind, columns = _as_stated(reading, feed), feed.layout.predictions[0]
     labels, at = reading.classes.labels, reading.classes.positive
     positive = None if at is None or len(labels) > 2 else labels[at]
     facts["classes"] = reading.classes.known
@@ -128,6 +135,7 @@ def _about_classes(reading: Reading, feed: FileSource, facts: dict[str, Any]) ->
     notes += filter(None, [kind.sentence(columns)])
     decided = [key for key, each in feed.measures.items() if each._kind.takes_threshold]
     if decided and kind.by_class:
+        kind = kind.read_by(feed.measures[decided[0]]._kind, False)
         rule = f"the class with the highest {kind.singular}"
         if len(labels) == 2 and (reading.threshold is not None or len(columns) == 1):
             facts["threshold"] = kind.even if reading.threshold is None else reading.threshold

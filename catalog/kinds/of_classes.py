@@ -9,6 +9,7 @@ from lossary.adapters.columns.arrays import Array, column_names
 from lossary.adapters.columns.classes import find_classes
 from lossary.adapters.columns.missing import refuse_missing
 from lossary.adapters.columns.probabilities import align
+from lossary.adapters.margins import Multiclass
 from lossary.catalog.kinds.base import Example, Given, Kind, Matched
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Rows
@@ -70,9 +71,17 @@ class ByClass(OfClasses):
         """The other class's column, from a lone one."""
         raise NotImplementedError
 
-    def margin_scores(self, rows: Rows) -> Floats:
-        """The score of `classes.pivot` that a margin loss reads."""
+    def signed_scores(self, rows: Rows, multiclass: Multiclass | None) -> tuple[Floats, Floats]:
+        """The ±1 targets and the scores that a margin loss reads."""
         raise NotImplementedError
+
+    def log_losses(self, rows: Rows, clip: float) -> Floats:
+        """−ln of the probability of each row's true class, which is raised to `clip`."""
+        raise NotImplementedError
+
+    def thresholds(self, ranked: Floats) -> Floats:
+        """The values of `threshold=` that cut where a measure of ranks reads these scores."""
+        return ranked
 
     def bar(self, rows: Rows) -> Any:
         """What the pivot's number must reach for that class to be predicted, by default."""

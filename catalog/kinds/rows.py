@@ -11,6 +11,7 @@ from lossary.adapters.columns.classes import Classes
 from lossary.adapters.columns.labels import Labels
 from lossary.adapters.columns.missing import by_row, position
 from lossary.adapters.columns.weights import check_weights, total_weight, weighted_mean
+from lossary.adapters.margins import Multiclass, signs_of
 from lossary.catalog.kinds.names import load_kind
 from lossary.losses.errors import Argument, InputError
 from lossary.losses.facts import Domain, Floats
@@ -189,12 +190,11 @@ class Rows:
 
     def signs(self) -> Floats:
         """+1 for `classes.pivot` and -1 for the other class, in a new array."""
-        small: Array = self.y * 2 - 1 if self.classes.pivot else 1 - self.y * 2
-        return small.astype(np.float64)
+        return signs_of(self.y, self.classes.pivot)
 
-    def margin_scores(self) -> Floats:
-        """The score of `classes.pivot` that a margin loss reads."""
-        return self.reading.kind.margin_scores(self)  # type: ignore[no-any-return]
+    def signed_scores(self, multiclass: Multiclass | None = None) -> tuple[Floats, Floats]:
+        """What a margin loss reads: new ±1 targets, and scores. For "ovr" both are tables."""
+        return self.reading.kind.signed_scores(self, multiclass)  # type: ignore[no-any-return]
 
     def labels(self) -> Array:
         """The position of each row's predicted class."""

@@ -119,7 +119,8 @@ def variants(measure: Measure) -> list[Measure]:
     """The measure with each combination of the choices, such as `average`, that it leaves open."""
     choices = {"average": _AVERAGES} if "average" in measure.params else {}
     choices |= {name: rule for name, rule in measure._accepts.items() if isinstance(rule, tuple)}
-    names = [name for name in choices if name not in measure._given]
+    # What a loss says of itself is for two classes.
+    names = [name for name in choices if name not in measure._given and not measure.loss]
     found = [measure]
     for values in itertools.product(*(choices[name] for name in names)):
         pairs = zip(names, values, strict=True)
@@ -147,4 +148,4 @@ def trials_of(measures: list[Measure]) -> tuple[list[tuple[Trial, list[Case]]], 
 
 
 def _widths(measure: Measure) -> tuple[int, ...]:
-    return (2,) if measure._binary else measure._kind.widths
+    return (2,) if measure._needs_two_classes else measure._kind.widths

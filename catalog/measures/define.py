@@ -109,6 +109,7 @@ class Facts(TypedDict):
     accepts: NotRequired[Mapping[str, Accepts]]
     binary: NotRequired[bool]
     takes_scores: NotRequired[bool]
+    also_reads: NotRequired[tuple[str, ...]]
     grouping: NotRequired[str]
     truth: NotRequired[Domain | Callable[..., Domain | None]]
     predicted: NotRequired[Domain | Callable[..., Domain | None]]

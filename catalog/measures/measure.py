@@ -73,6 +73,8 @@ class Measure:
     _binary: bool = False
     _takes_scores: bool = False
     """Whether a measure of probabilities also takes raw scores, on request."""
+    _also_reads: tuple[str, ...] = ()
+    """Other kinds of prediction that it reads as they are, and not converted to its own."""
     _takes_fractions: bool = False
     """Whether a measure of probabilities also takes a truth between 0 and 1."""
     _grouping: str | None = None
@@ -96,6 +98,10 @@ class Measure:
     @property
     def _kind(self) -> Kind:
         return kind_named(self.prediction)
+
+    @property
+    def _needs_two_classes(self) -> bool:
+        return self._binary and not self.params.get("multiclass")
 
     def _domains(self) -> list[Domain | None]:
         """The values that it allows in the truth and in the prediction, at its parameters."""
@@ -167,9 +173,10 @@ class Measure:
         return self._recipes_for(**self.params)
 
     def __repr__(self) -> str:
-        if self.loss is not None and not self._key:
-            return repr(self.loss)
         given = ", ".join(f"{name}={shortest(self.params[name])}" for name in self._given)
+        if self.loss is not None and not self._key:
+            name, _, own = repr(self.loss).removesuffix(")").partition("(")
+            return f"{name}({own}{', ' * bool(own)}{given})" if given else repr(self.loss)
         return (self._key or self.name) + (f"({given})" if given else "")
 
     def __eq__(self, other: object) -> bool:

@@ -1,14 +1,15 @@
 """Any loss as a measure: its weighted mean, on the predictions that it reads."""
 
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
+from lossary.adapters.margins import Multiclass, check_no_favourite
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.measure import Measure
-from lossary.catalog.summaries.base import Sum, sum_of
+from lossary.catalog.summaries.base import Recipe, Sum, sum_of
 from lossary.losses.base import DistanceLoss, Loss, MarginLoss
 from lossary.losses.errors import InputError, Message, Option
 from lossary.losses.facts import Domain, Floats
@@ -24,6 +25,11 @@ _MEAN = Domain(
 @record
 def from_loss(loss: Loss) -> Measure:
     terms = partial(_terms, loss)
+
+    def recipes(**params: Any) -> tuple[Recipe, ...]:
+        check_no_favourite(loss, params.get("multiclass"))
+        return (sum_of(terms, **params),)
+
     on_log = loss.reads == "point" and loss.link == "log"
     prediction = "probability" if loss.reads == "score" else loss.reads
     ours = type(loss).__module__ == "lossary"
@@ -34,11 +40,14 @@ def from_loss(loss: Loss) -> Measure:
         direction="minimize",
         loss=loss,
         _finish=_mean,
-        _recipes_for=lambda: (sum_of(terms),),
+        params={"multiclass": None} if loss.reads == "score" else {},
+        _accepts={"multiclass": get_args(Multiclass)},
+        _recipes_for=recipes,
         _origin=(from_loss, loss),
         _terms=terms,
         _binary=prediction == "probability",
         _takes_scores=loss.reads in ("point", "score"),
+        _also_reads=("logit",) if prediction == "probability" else (),
         _takes_fractions=loss.reads == "probability",
         _truth=loss.truth,
         _predicted=_MEAN if on_log else Domain(0, 1) if loss.reads == "probability" else None,
@@ -46,31 +55,44 @@ def from_loss(loss: Loss) -> Measure:
     )
 
 
-def _mean(summary: Sum) -> float:
+def _mean(summary: Sum, **params: Any) -> float:
     return summary.mean
 
 
-def _terms(loss: Loss, rows: Rows) -> Floats:
+def _terms(loss: Loss, rows: Rows, multiclass: Multiclass | None = None) -> Floats:
+    if loss.reads == "score":
+        return _margin_terms(loss, rows, multiclass)
     return per_row(_values(loss, rows), len(rows), loss.name)
 
 
+def _margin_terms(loss: Loss, rows: Rows, multiclass: Multiclass | None) -> Floats:
+    signs, scores = (each.ravel() for each in rows.signed_scores(multiclass))
+    if type(loss).row_value is MarginLoss.row_value and isinstance(loss, MarginLoss):
+        values = loss.at(np.multiply(signs, scores, out=signs))
+    else:
+        if multiclass is None:
+            rows.classes.positive_index()  # It may matter to this loss which class is +1.
+        values = loss.row_value(signs, scores)
+    values = per_row(values, len(signs), loss.name)
+    return values.reshape(len(rows), -1).sum(axis=1) if multiclass == "ovr" else values
+
+
 def _values(loss: Loss, rows: Rows) -> Floats:
-    classes = rows.reading.classes
+    classes, raw = rows.reading.classes, rows.reading.raw
     if classes is None:
-        on_log = loss.link == "log" and not rows.reading.raw
+        if loss.reads == "probability" and raw:
+            return loss._row_value_on_logits(rows.y, rows.pred)
+        on_log = loss.link == "log" and not raw
         return loss.row_value(rows.y, np.log(rows.pred) if on_log else rows.pred)
     if loss.reads == "label":
         numeric = all(isinstance(label, int | float) for label in classes.labels)
         values = np.array(classes.labels if numeric else range(len(classes.labels)), np.float64)
         return loss.row_value(values.take(rows.y), values.take(rows.labels()))
-    if type(loss).row_value is MarginLoss.row_value and isinstance(loss, MarginLoss):
-        margins = rows.signs()
-        margins *= rows.margin_scores()
-        return loss.at(margins)
     positive = classes.positive_index()
-    if loss.reads == "score":
-        return loss.row_value(rows.signs(), rows.margin_scores())
-    return loss.row_value((rows.y == positive).astype(np.float64), rows.scores_of(positive))
+    y = (rows.y == positive).astype(np.float64)
+    if raw:
+        return loss._row_value_on_logits(y, rows.signed_scores()[1])
+    return loss.row_value(y, rows.scores_of(positive))
 
 
 def per_row(result: Any, count: int, name: str) -> Array:

@@ -105,7 +105,10 @@ def _warn_unused(option: str, measures: Mapping[str, Measure], readers: str) -> 
 
 def _set(measures: dict[str, Measure], name: str, value: Any) -> None:
     """Give a parameter to the measures that leave it open. A loss got its own as it was made."""
-    held = {key: (each.loss or each).params for key, each in measures.items()}
+    held = {
+        key: {**each.params, **(each.loss.params if each.loss else {})}
+        for key, each in measures.items()
+    }
     takers = [key for key, params in held.items() if name in params]
     if not takers:
         known = {"weights", *PUBLIC}.union(*held.values())
@@ -115,13 +118,21 @@ def _set(measures: dict[str, Measure], name: str, value: Any) -> None:
         raise InputError(
             Option(name), f" is neither an option nor a parameter of {', '.join(measures)}.{advice}"
         )
-    open_ = [key for key in takers if not measures[key].loss and name not in measures[key]._given]
+    open_ = [key for key in takers if name in measures[key].params.keys() - measures[key]._given]
+    if any(measures[key].loss for key in open_):
+        # A margin loss and auc both have multiclass=, and each has a form that the other lacks.
+        open_ = [key for key in open_ if _has_choice(measures[key], name, value)] or open_
     for key in open_:
         measures[key] = measures[key]._with(**{name: value})
     if not open_ and not any(
         np.array_equal(held[key][name], measures[key]._accepted(name, value)) for key in takers
     ):
         raise InputError(f"{name} is given twice: in {takers[0]}, and as {name}={value!r}.")
+
+
+def _has_choice(measure: Measure, name: str, value: Any) -> bool:
+    choices = measure._accepts.get(name)
+    return not isinstance(choices, tuple) or (isinstance(value, str) and value in choices)
 
 
 def resolve(asked: Any, parameters: Mapping[str, Any] | None = None) -> Measure:
@@ -174,6 +185,9 @@ def _parsed(spec: str) -> Measure | Loss:
 def _built(definition: Definition, args: list[Any], params: dict[str, Any]) -> Measure | Loss:
     if isinstance(definition, Measure):
         return definition._with(*args, **params) if args or params else definition
+    if "multiclass" in params:
+        own = {name: value for name, value in params.items() if name != "multiclass"}
+        return resolve(_built(definition, args, own))._with(multiclass=params["multiclass"])
     try:
         return definition(*args, **params)
     except TypeError as error:

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from lossary.adapters.columns.arrays import is_table
 from lossary.adapters.columns.classes import Classes, format_labels
+from lossary.adapters.margins import MULTICLASS_ADVICE
 from lossary.catalog.kinds.base import Description, Kind, Matched, kind_named
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Limit
@@ -101,6 +102,8 @@ def _kind_read(
     own, stated = measure._kind, kind_named(options.prediction)
     if options.prediction is None:
         kind: Kind | None = own.implied(beside, columns, options, measure.params)
+    elif stated.name in measure._also_reads:
+        kind = stated
     else:
         kind = stated.read_by(own, measure._takes_scores)
     if kind is None:
@@ -129,8 +132,9 @@ def check_classes(key: str, measure: Measure, classes: Classes) -> None:
     if len(classes.labels) <= 2:
         return
     listed = f"{len(classes.labels)}: {format_labels(classes.labels)}."
-    if measure._binary:
-        raise InputError(f"{key} needs two classes, but there are {listed}")
+    if measure._needs_two_classes:
+        advice = (" ", MULTICLASS_ADVICE) if "multiclass" in measure.params else ()
+        raise InputError(f"{key} needs two classes, but there are {listed}", *advice)
     # An average over the classes would pass for the value of the one that was named.
     if classes.positive is not None and measure.params.get("average", "per_class") != "per_class":
         raise InputError(

@@ -152,9 +152,12 @@ class Predicted(NamedTuple):
     def _each(self, ranking: Ranking, make: Callable[[OneClass], Curve]) -> Curve | Curves:
         """The positive class's curve or, where there are more classes and none is, one for each."""
         classes = ranking.rows.classes
+        stated: Any = kind_named(self.options.prediction)
 
         def curve(position: int) -> Curve:
             label, steps = classes.labels[position], ranking.steps(position)
+            if self.options.prediction and ranking.rows.reading.kind.raw:
+                steps = steps._replace(scores=stated.thresholds(steps.scores))
             return make(OneClass(None if label is UNSEEN else label, steps, self.options.undefined))
 
         if len(classes.labels) == 2:

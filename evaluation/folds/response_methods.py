@@ -122,7 +122,7 @@ def _holds(
     model: Any,
 ) -> str | None:
     if operation in _GIVES and (kind.name is None or kind.truth is CLASS):
-        return _GIVES[operation]
+        return _gives(operation, said)
     if (given := kind.given_by(model, operation)) is not None:
         if said not in (None, given):
             raise InputError(
@@ -150,13 +150,21 @@ def _holds(
     return said or kind.name
 
 
+def _gives(operation: str, said: str | None) -> str:
+    """What a classifier's method gives. Only the caller can know that its raw scores are logits."""
+    stated = kind_named(said)
+    if said and stated.by_class and stated.raw and operation == "decision_function":
+        return said
+    return _GIVES.get(operation, "label")
+
+
 def _check_prediction(key: str, response: ResponseMethod, said: str | None, labelled: bool) -> None:
     """Only a regressor's output needs `prediction=`; a classifier's methods say what they give."""
     if said is None or (response.operation == "predict" and not labelled):
         return
-    gives = _GIVES.get(response.operation, "label")
+    gives = _gives(response.operation, said)
     if (response.classifies or response.task is None) and gives != said:
-        wanted = [name for name in kind_named(said).methods if _GIVES.get(name, "label") == said]
+        wanted = [name for name in kind_named(said).methods if _gives(name, said) == said]
         instead = Message(", and pass ", Option("operation", wanted[0])) if wanted else ""
         raise InputError(
             f"{key} reads {response.operation}, which does not fit ",

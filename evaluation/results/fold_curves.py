@@ -20,7 +20,7 @@ def predicted(fold_scorer: FoldScorer, results: Sequence[FoldResult], positive: 
     labels, classes = fold_scorer.target.labels, fold_scorer.target.classes
     responses = (each for each in fold_scorer.responses.values() if each.task != "regression")
     kept = {response.prediction: response.operation for response in responses}
-    kind = next((each for each in ("probability", "score") if each in kept), None)
+    kind = next((each for each in ("probability", "logit", "score") if each in kept), None)
     if labels is None or classes is None or kind is None:
         raise InputError(
             "Curves need a classifier's probabilities or scores, and this evaluation has none. "

@@ -272,3 +272,18 @@ def test_ctrl_c_leaves_no_traceback_and_the_old_output(tmp_path):
         child.send_signal(signal.SIGINT)
         assert (child.communicate(timeout=60)[1], child.returncode) == (b"", 130)
     assert out.read_text() == "old"
+
+
+def test_logits_are_called_so_and_their_threshold_is_a_probability(run):
+    flags = "--pred z --prediction logit --threshold 0.7 -m log_loss -m f1"
+    code, out, _ = run("y,z\n1,2\n0,0.5\n1,-800\n", flags)
+    assert (code, out.split("\n")[3].split()) == (0, ["log_loss", "267"])
+    assert "'z' is the logit of" in out
+    assert "'z' is the probability" not in out
+    assert "where its probability is 0.7 or more" in out
+
+
+def test_a_margin_loss_on_three_classes(run, values):
+    rows, flags = "y,a,b,c\na,2,0,-1\nb,2,0,1\nc,0,0,3\n", "--pred a --pred b --pred c -m hinge"
+    assert values(rows, f"{flags} --prediction score --multiclass rival") == {"hinge": 1}
+    assert "--multiclass ovr" in run(rows, f"{flags} --prediction score")[2]

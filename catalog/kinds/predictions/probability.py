@@ -3,8 +3,12 @@
 from collections.abc import Callable
 from typing import ClassVar
 
+import numpy as np
+
+from lossary.adapters import margins
 from lossary.adapters.columns.arrays import Array
-from lossary.adapters.columns.probabilities import check_probabilities, linked
+from lossary.adapters.columns.probabilities import check_probabilities
+from lossary.adapters.margins import Multiclass
 from lossary.catalog.kinds.of_classes import ByClass
 from lossary.catalog.kinds.rows import Rows
 from lossary.losses.facts import Floats
@@ -23,8 +27,16 @@ class Probability(ByClass):
     def complement(self, column: Floats) -> Floats:
         return 1 - column
 
-    def margin_scores(self, rows: Rows) -> Floats:
-        return linked(rows.scores_of(rows.classes.pivot), rows.reading.link)
+    def signed_scores(self, rows: Rows, multiclass: Multiclass | None) -> tuple[Floats, Floats]:
+        pivot, link = rows.classes.pivot, rows.reading.link
+        return margins.from_probabilities(rows.y, rows.pred, pivot, multiclass, link)
+
+    def log_losses(self, rows: Rows, clip: float) -> Floats:
+        observed = rows.observed()
+        if observed.min() < clip:
+            np.maximum(observed, clip, out=observed)
+        np.log(observed, out=observed)
+        return np.subtract(0.0, observed, out=observed)
 
     def from_probabilities(self, table: Floats) -> Array:
         return table[:, 1] if table.shape[1] == 2 else table

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.missing import refuse_missing
+from lossary.adapters.margins import Multiclass, from_scores
 from lossary.catalog.kinds.base import Description, Kind, kind_named
 from lossary.catalog.kinds.of_classes import ByClass
 from lossary.catalog.kinds.options import Options
@@ -20,9 +21,9 @@ class Score(ByClass):
     wanted = "probabilities or raw scores"
     raw = True
     # Ranks are the same on any scale, so their measures take whichever the model has.
-    methods = ("predict_proba", "decision_function")
+    methods: tuple[str, ...] = ("predict_proba", "decision_function")
     serves: ClassVar = {"label": "score"}
-    usual = ("auc", "average_precision")
+    usual: tuple[str, ...] = ("auc", "average_precision")
 
     def implied(
         self,
@@ -44,7 +45,7 @@ class Score(ByClass):
         raise InputError(
             Option("link"),
             " turns probabilities into scores; ",
-            Option("prediction", "score"),
+            Option("prediction", self.name),
             " has none.",
         )
 
@@ -58,14 +59,8 @@ class Score(ByClass):
     def complement(self, column: Floats) -> Floats:
         return -column
 
-    def margin_scores(self, rows: Rows) -> Floats:
-        if rows.pred.ndim == 2:
-            raise InputError(
-                "A margin needs one raw score per row, but ",
-                Y_PRED,
-                " has two. Pass one column, such as the positive class's score minus the other's.",
-            )
-        return rows.pred
+    def signed_scores(self, rows: Rows, multiclass: Multiclass | None) -> tuple[Floats, Floats]:
+        return from_scores(rows.y, rows.pred, rows.classes.pivot, multiclass)
 
     def bar(self, rows: Rows) -> Any:
         return self.even if rows.pred.ndim == 1 else rows.pred[:, 1 - rows.classes.pivot]

@@ -65,6 +65,7 @@ def top_k_accuracy(rows: Rows, *, k: int = 2) -> Floats:
 @from_terms(
     prediction="probability",
     takes_scores=True,
+    also_reads=("logit",),
     direction="minimize",
     about=About(
         meaning="Multiclass hinge loss: how far the true class falls short of leading its best "
@@ -90,13 +91,5 @@ def top_k_accuracy(rows: Rows, *, k: int = 2) -> Floats:
     ),
 )
 def multiclass_hinge(rows: Rows) -> Floats:
-    if rows.pred.ndim == 1:
-        margins = rows.signs() * rows.margin_scores()
-    else:
-        rivals = rows.pred.copy()
-        rivals[np.arange(len(rows)), rows.y] = -np.inf
-        own, best = rows.observed(), rivals.max(axis=1)
-        if rows.reading.link == "logit":
-            own, best = (np.log(np.maximum(each, 2.0**-52)) for each in (own, best))
-        margins = own - best
-    return np.maximum(1 - margins, 0)
+    signs, scores = rows.signed_scores("rival")
+    return np.maximum(1 - signs * scores, 0)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from lossary.adapters.columns.classes import Classes
+from lossary.adapters.columns.probabilities import LEAST_PROBABILITY
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.classification.against_rest import others
 from lossary.catalog.measures.classification.class_order import warn_if_alphabetical
@@ -22,6 +23,7 @@ _ONE_CLASS = "only one class occurs in the truth, so the class frequencies are a
 @from_terms(
     prediction="probability",
     direction="minimize",
+    also_reads=("logit",),
     accepts=_CLIP,
     about=About(
         meaning="Log loss: minus the natural log of the probability given to the true class.",
@@ -34,7 +36,7 @@ _ONE_CLASS = "only one class occurs in the truth, so the class frequencies are a
         avoid="The model gives exact zeros, or labels are noisy: a few rows then set the result.",
         pitfalls=(
             "A probability below clip, 2⁻⁵² by default, is raised to it, so a zero costs 36.04. "
-            "clip=0 makes it infinite.",
+            'clip=0 makes it infinite. With prediction="logit" nothing is clipped by default.',
             "A rare class makes it small for any model; d2_log_loss allows for that.",
         ),
         related=("brier", "d2_log_loss", "LogitMarginLoss", "CrossEntropyLoss"),
@@ -44,12 +46,8 @@ _ONE_CLASS = "only one class occurs in the truth, so the class frequencies are a
         source=GNEITING,
     ),
 )
-def log_loss(rows: Rows, *, clip: float = 2.0**-52) -> Floats:
-    observed = rows.observed()
-    if observed.min() < clip:
-        np.maximum(observed, clip, out=observed)
-    np.log(observed, out=observed)
-    return np.subtract(0.0, observed, out=observed)
+def log_loss(rows: Rows, *, clip: float = LEAST_PROBABILITY) -> Floats:
+    return rows.reading.kind.log_losses(rows, clip)  # type: ignore[no-any-return]
 
 
 @from_terms(
@@ -98,6 +96,7 @@ def _frequencies(truth: ClassTotals) -> tuple[Floats, Floats]:
     ClassTotals,
     prediction="probability",
     direction="maximize",
+    also_reads=("logit",),
     accepts=_CLIP,
     about=About(
         meaning="D² of log loss: the share of the log loss of the class frequencies that is saved.",
@@ -119,7 +118,7 @@ def _frequencies(truth: ClassTotals) -> tuple[Floats, Floats]:
         source=SKLEARN,
     ),
 )
-def d2_log_loss(loss: Sum, truth: ClassTotals, *, clip: float = 2.0**-52) -> float:
+def d2_log_loss(loss: Sum, truth: ClassTotals, *, clip: float = LEAST_PROBABILITY) -> float:
     shares, rest = _frequencies(truth)
     return 1 - ratio(loss.mean, float(shares @ np.log1p(rest / shares)), _ONE_CLASS)
 

@@ -1,0 +1,73 @@
+"""Logits: the log-odds of the positive class, or a table whose softmax is the probabilities."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.missing import refuse_missing
+from lossary.losses.errors import Y_PRED, InputError
+from lossary.losses.facts import Floats
+from lossary.losses.stable import sigmoid
+from lossary.losses.threads import BLOCK, map_blocks
+
+
+def check_logits(logits: Floats, where: Callable[[int], str]) -> None:
+    if not np.isfinite(logits).all():
+        refuse_missing(logits, Y_PRED, where)
+        _check_infinities(logits, where)
+
+
+def _check_infinities(logits: Array, where: Callable[[int], str]) -> None:
+    """−inf rules a class out and +inf makes it certain, which must leave a row one answer."""
+    if logits.ndim == 2 and np.isinf(logits).any():
+        wrong = ((logits == np.inf).sum(axis=1) > 1) | (logits == -np.inf).all(axis=1)
+        if wrong.any():
+            raise InputError(
+                "The logits of ",
+                Y_PRED,
+                f" at {where(int(wrong.argmax()))} give no probabilities: all are -inf, or several "
+                "are inf. Did the model overflow?",
+            )
+
+
+def converted(
+    convert: Callable[[Floats], Floats], logits: Array, where: Callable[[int], str]
+) -> Floats:
+    """`probabilities` or `log_odds` of any number of rows. A row with a missing value stays so."""
+    _check_infinities(logits, where)
+    result = np.empty(logits.shape)
+
+    def fill(rows: slice) -> None:
+        with np.errstate(all="ignore"):
+            result[rows] = convert(logits[rows].astype(np.float64))
+
+    map_blocks(fill, len(logits), max(BLOCK // int(np.prod(logits.shape[1:])), 1))
+    return result
+
+
+def probabilities(logits: Floats) -> Floats:
+    if logits.ndim == 1:
+        return sigmoid(logits)
+    odds: Floats = np.exp(_behind(logits, logits.max(axis=1, keepdims=True)))
+    return np.divide(odds, odds.sum(axis=1, keepdims=True))
+
+
+def log_odds(logits: Floats) -> Floats:
+    """ln(p / (1 − p)) of each class. Unlike p, it keeps the order of near-certain rows."""
+    if logits.ndim == 1:
+        return logits
+    # Summed in sorted order, so that rows with the same logits in other columns tie exactly.
+    ordered = np.sort(logits, axis=1)
+    best, second = ordered[:, -1:], ordered[:, -2:-1]
+    rest = np.exp(_behind(ordered[:, :-1], second)).sum(axis=1, keepdims=True)
+    lead = best - second - np.log(rest)
+    behind = _behind(logits, best)
+    # Every other class has the best one among its rivals, so this difference never cancels.
+    rivals = 1 + (rest * np.exp(second - best) - np.exp(behind))
+    return np.where(logits > second, lead, behind - np.log(rivals))
+
+
+def _behind(logits: Floats, best: Floats) -> Floats:
+    """logits − best, which is 0 where both are the same infinity."""
+    return np.where(logits == best, 0.0, logits - best)
