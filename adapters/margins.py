@@ -7,14 +7,9 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import (
-    Array,
-    check_indexes,
-    check_length,
-    column_names,
-    numbers,
-)
+from lossary.adapters.columns.arrays import Array, check_length, column_names, numbers
 from lossary.adapters.columns.classes import check_discrete, find_classes, format_labels
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.labels import Labels, encode
 from lossary.adapters.columns.logits import check_logits, log_odds
 from lossary.adapters.columns.missing import position, refuse_missing

@@ -1,5 +1,6 @@
 """The confusion matrix as users see it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from lossary.catalog.summaries.confusion import Confusion
 from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import Floats
 from lossary.losses.stored import public
+
+_MOST_SHOWN = 50
 
 
 @public
@@ -56,18 +59,19 @@ class ConfusionMatrix:
             ax, matrix, self.classes, x_label="Predicted class", y_label="True class", unit=unit
         )
 
-    def _table(self) -> tuple[list[str], list[list[Any]]]:
-        names = [str(label) for label in self.classes]
-        cells = ([plain_label(cell) for cell in row] for row in self.matrix.tolist())
-        return ["truth \\ prediction", *names], [
-            [name, *row] for name, row in zip(names, cells, strict=True)
-        ]
+    def _shown(self, draw: Callable[..., str]) -> str:
+        names = [str(label) for label in self.classes[:_MOST_SHOWN]]
+        corner = self.matrix[:_MOST_SHOWN, :_MOST_SHOWN].tolist()
+        rows = [[name, *map(plain_label, row)] for name, row in zip(names, corner, strict=True)]
+        note = f"The first {len(names)} of {len(self.classes):,} classes; to_pandas() has them all."
+        notes = [note] * (len(names) < len(self.classes))
+        return draw(["truth \\ prediction", *names], rows, notes=notes)
 
     def __repr__(self) -> str:
-        return text_table(*self._table())
+        return self._shown(text_table)
 
     def _repr_html_(self) -> str:
-        return html_table(*self._table())
+        return self._shown(html_table)
 
 
 def confusion_matrix(

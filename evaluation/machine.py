@@ -4,7 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, check_indexes, check_length
+from lossary.adapters.columns.arrays import Array, check_length
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.models.context import Context, read_fit_params
 from lossary.adapters.models.estimators import (
     Operation,

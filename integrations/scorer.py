@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from lossary.adapters.columns.arrays import check_indexes
 from lossary.adapters.columns.classes import Classes, find_classes, format_labels
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.labels import encode, plain_label
 from lossary.adapters.models.estimators import Operation, model_kind
 from lossary.adapters.models.outputs import detects_outliers, warn_of_common_outliers

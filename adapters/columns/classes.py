@@ -1,11 +1,14 @@
 """Which classes there are, in which order, and which one is positive."""
 
 import contextlib
+import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
+from decimal import Decimal
 from enum import Enum
 from typing import Any, NamedTuple
 
-from lossary.adapters.columns.labels import MAX_CLASSES, Labels, plain_label
+from lossary.adapters.columns.labels import MAX_CLASSES, Labels, is_real, plain_label
 from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Message, Option, warn
 from lossary.losses.stored import record
 
@@ -17,6 +20,9 @@ _PAIRS = [
     ("n", "y"),
     ("negative", "positive"),
 ]
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")
+_ZERO_DECIMALS = re.compile(r"^(-?\d+)\.0*$")
 
 
 @record
@@ -106,9 +112,13 @@ def find_classes(
     labels = list(dict.fromkeys([*own, *others]))
     if len(labels) > MAX_CLASSES:
         raise InputError(f"There are {len(labels):,} classes, and the limit is {MAX_CLASSES:,}.")
-    if truth.declared and len(labels) > len(own):
-        in_order(labels)  # refuses predicted labels of another type
-    found = with_positive(labels if truth.declared else in_order(labels), positive)
+    if not truth.declared:
+        labels = in_order(labels)
+    elif len(labels) > len(own):
+        together = in_order(labels)  # refuses predicted labels of another type
+        # Categories that were merely inferred are sorted, and the others go among them.
+        labels = together if own == in_order(own) and not truth.ordered else labels
+    found = with_positive(labels, positive)
     return found._replace(ordered=True) if truth.ordered else found
 
 
@@ -165,7 +175,13 @@ def with_positive(labels: list[Any], positive: Any) -> Classes:
 
 
 def _word(label: Any) -> str:
-    return str(int(label) if isinstance(label, bool) else label).strip().casefold()
+    return _as_seen(int(label) if isinstance(label, bool) else label).casefold()
+
+
+def _as_seen(label: Any) -> str:
+    """A label's text, without what a reader cannot see or takes to be the same."""
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", str(label)))
+    return _ZERO_DECIMALS.sub(r"\1", " ".join(text.split()))
 
 
 def _conventional(labels: Sequence[Any]) -> Any:
@@ -187,7 +203,7 @@ def check_discrete(labels: Labels, name: str, advice: str) -> None:
     """Refuse fractions as labels: they are measurements or probabilities."""
     if not labels.declared:
         for value in labels.values:
-            if isinstance(value, float):
+            if is_real(value):
                 raise NotDiscrete(name, f" holds {value!r}, which is not a class label. ", advice)
 
 
@@ -197,8 +213,10 @@ def warn_if_coded_differently(truth: Sequence[Any], predicted: Sequence[Any]) ->
     known = set(truth)
     strange = [label for label in predicted if label not in known]
     if not strange or not truth:
+        _warn_of_lookalikes(truth)
         return
     words = {_word(label) for label in truth}
+    values = {_number_in(label) for label in truth} - {None}
     both_pairs = all(
         len(each) == 2 and _conventional(each) is not None for each in (truth, predicted)
     )
@@ -206,7 +224,7 @@ def warn_if_coded_differently(truth: Sequence[Any], predicted: Sequence[Any]) ->
     # Column numbers from argmax, or booleans from a comparison, against classes counted from 1.
     from_zero = len(truth) > 1 and set(predicted) == set(range(len(truth))) and strange == [0]
     flags = any(isinstance(label, bool) for label in strange) and not isinstance(truth[0], bool)
-    respelt = any(_word(label) in words for label in strange)
+    respelt = any(_word(label) in words or _number_in(label) in values for label in strange)
     if both_pairs or disjoint or from_zero or flags or respelt:
         warn(
             Message(
@@ -217,6 +235,26 @@ def warn_if_coded_differently(truth: Sequence[Any], predicted: Sequence[Any]) ->
                 "same ones, code them alike.",
             )
         )
+    else:
+        _warn_of_lookalikes(truth)
+
+
+def _number_in(label: Any) -> Decimal | None:
+    """The number that a text spells, as "01" and "1e0" spell 1."""
+    if isinstance(label, str) and _NUMBER.fullmatch(label):
+        return Decimal(label)
+    return None
+
+
+def _warn_of_lookalikes(labels: Sequence[Any]) -> None:
+    first: dict[str, str] = {}
+    for label in labels:
+        if isinstance(label, str) and (other := first.setdefault(_as_seen(label), label)) != label:
+            warn(
+                Y_TRUE + f" holds both {other!a} and {label!a}. They count as different classes; "
+                "if they are the same one, code them alike."
+            )
+            return
 
 
 def labels_named(names: Sequence[Any], labels: Sequence[Any]) -> list[Any]:

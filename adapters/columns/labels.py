@@ -1,12 +1,15 @@
 """Columns of labels, as small integer codes. Nothing here sorts a long column of classes."""
 
+import math
 from collections.abc import Sequence
 from enum import Enum, Flag
+from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, as_array, is_missing, library
+from lossary.adapters.columns.arrays import Array, as_array, is_missing
+from lossary.adapters.columns.containers import library
 from lossary.losses.errors import InputError
 from lossary.losses.stored import record
 from lossary.losses.tensors import is_tensor
@@ -122,6 +125,11 @@ def _in_enum_order(labels: Labels) -> Labels:
 
 
 def _from_arrow(column: Any, name: str) -> Labels:
+    import pyarrow as pa
+
+    whole = [column] if hasattr(column, "type") else column.columns
+    if any(pa.types.is_integer(each.type) and each.null_count for each in whole):
+        return _encode(as_array(column, name), name)  # pandas would make floats of them
     labels = _encode(column.to_pandas(), name)
     if getattr(getattr(column, "type", None), "ordered", True):
         return labels
@@ -237,7 +245,15 @@ def plain_label(value: Any) -> Any:
         value = value.item()
     if getattr(value, "ndim", None) == 0 and is_tensor(value):
         value = value.item()
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    whole = is_real(value) and value == value and abs(value) < math.inf and value == int(value)
+    return int(value) if whole else value
+
+
+def is_real(value: Any) -> bool:
+    """Whether it is of a type that can hold a fraction, such as float or Decimal."""
+    return isinstance(value, float | np.floating) or (
+        not isinstance(value, int | str | complex | np.generic) and isinstance(value, Number)
+    )
 
 
 def _plain(values: list[Any]) -> list[Any]:

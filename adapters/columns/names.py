@@ -1,13 +1,15 @@
 """What columns are named for: "p_cat" for the class cat, "sales_pred" for the target sales."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from lossary.adapters.columns.classes import format_labels, labels_named
-from lossary.losses.errors import Y_PRED, Y_TRUE, InputError
+from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Message, warn
 
-_WORD_BREAK = re.compile(r"([\s_.:()\[\]])")
+_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d_])(?=\d)")  # in probNo and in p0
+_WORD_BREAK = re.compile(rf"([\s_.:()\[\]]|{_JOINT.pattern})")
 _PROBABILITY = {"p", "pr", "prob", "proba", "probability", "pred", "score", "class", "is"}
 
 
@@ -16,7 +18,7 @@ def _key(name: Any) -> str:
 
 
 def _words(name: Any) -> list[str]:
-    return re.findall(r"(?<![^\W_])-\d+|[^\W_]+", _key(name))
+    return re.findall(r"(?<![^\W_])-\d+|[^\W_]+", _key(_JOINT.sub(" ", str(name))))
 
 
 def spellings(names: Sequence[Any]) -> Iterator[list[Any]]:
@@ -83,7 +85,32 @@ def match_targets(targets: list[Any], names: list[Any]) -> list[int]:
             Y_PRED,
             f" has {format_labels(names)}. Name them alike.",
         )
-    meant = [named_for(name, targets) for name in names]
-    if set(meant) == set(targets):
-        return [meant.index(name) for name in targets]
-    return list(range(len(targets)))
+    return _by_shared_words(targets, names)
+
+
+def _by_shared_words(targets: list[Any], names: list[Any]) -> list[int]:
+    """A word that is in just one target and one prediction pairs them, as in cost and est_cost."""
+    own, other = map(_owners, (targets, names))
+    pairs = {(own[word], other[word]) for word in own.keys() & other.keys()}
+    places, in_order = dict(pairs), list(range(len(targets)))
+    if all(at == place for at, place in pairs):
+        return in_order
+    spare = [place for place in in_order if place not in places.values()]
+    if len(spare) <= 1 and len(places) == len(pairs) == len(targets) - len(spare):
+        return [places[at] if at in places else spare[0] for at in in_order]
+    warn(
+        Message(
+            "The columns of ",
+            Y_PRED,
+            f", {format_labels(names)}, are taken in their order for {format_labels(targets)}, "
+            "but their names suggest another. Name them alike.",
+        )
+    )
+    return in_order
+
+
+def _owners(names: list[Any]) -> dict[str, int]:
+    """The words that only one of the names has, with its position."""
+    words = [(word, at) for at, name in enumerate(names) for word in set(_words(name))]
+    counts = Counter(word for word, _ in words)
+    return {word: at for word, at in words if counts[word] == 1}

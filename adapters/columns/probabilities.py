@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.arrays import Array, LooseNames
 from lossary.adapters.columns.classes import (
     UNSEEN,
     Classes,
@@ -41,6 +41,8 @@ def align(
         found = find_classes(truth, classes=classes, positive=positive, columns=2)
         _check_single_column(found, names)
         return found, values
+    if isinstance(names, LooseNames) and not match_classes(names, truth.values, truth.seen()):
+        names = None
     if names is None:
         width = values.shape[1]
         found = find_classes(truth, classes=classes, positive=positive, columns=width)

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from lossary.adapters.columns.arrays import Array, check_indexes
+from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import Classes
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.models.features import features, row_count, take_rows
 from lossary.losses.errors import InputError, Option, warn
 

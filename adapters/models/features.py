@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, check_indexes, library
+from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.containers import library
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.losses.errors import InputError
 
 

@@ -9,7 +9,7 @@ import inspect
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from lossary.adapters.columns.arrays import library
+from lossary.adapters.columns.containers import library
 from lossary.adapters.models.nesting import (
     NestedModel,
     children,

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
 
-from lossary.adapters.columns.arrays import library
+from lossary.adapters.columns.containers import library
 from lossary.adapters.models.nesting import last_step, nested_models, takes_context
 from lossary.adapters.models.recipients import WEIGHTS, Recipient, names_weights, own_request
 from lossary.losses.errors import warn

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lossary.adapters.columns.arrays import Array, as_array, is_deferred, numbers
+from lossary.adapters.columns.arrays import Array, as_array, numbers
 from lossary.adapters.columns.classes import check_discrete
-from lossary.adapters.columns.labels import Column, Labels, encode
+from lossary.adapters.columns.containers import is_deferred
+from lossary.adapters.columns.labels import Column, Labels, encode, is_real
 from lossary.catalog.kinds.options import Options
 from lossary.losses.errors import Y_TRUE, InputError, Message, Option
 
@@ -70,7 +71,7 @@ class _Fraction(Truth):
             return False
         values = as_array(column, Y_TRUE)
         if values.dtype == object:
-            return any(isinstance(value, float) and value % 1 > 0 for value in values.flat)
+            return any(is_real(value) and float(value) % 1 > 0 for value in values.flat)
         return values.dtype.kind == "f" and bool((values % 1 > 0).any())
 
 

@@ -2,8 +2,8 @@
 
 from typing import Any, Self
 
-from lossary.adapters.columns.arrays import check_indexes
 from lossary.adapters.columns.classes import in_order
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.labels import encode
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure

@@ -5,15 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import (
-    Array,
-    as_array,
-    check_indexes,
-    check_length,
-    column_names,
-    is_table,
-)
+from lossary.adapters.columns.arrays import Array, as_array, check_length, column_names, is_table
 from lossary.adapters.columns.classes import format_labels, in_order
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.labels import Labels, encode
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Tally

@@ -112,18 +112,10 @@ def _common_classes(pieces: Sequence[TargetTally], positive: Any) -> Classes | N
         if found or len({piece.width for piece in pieces}) == 1:
             return found[0] if found else None
         raise InputError("These batches differ in the number of columns of ", Y_PRED, ".")
-    orders = [each.known for each in found]
-    labels = list(dict.fromkeys(label for order in orders for label in order))
+    labels = list(dict.fromkeys(label for each in found for label in each.known))
     if len(labels) > MAX_CLASSES:
         raise InputError(f"There are {len(labels):,} classes, and the limit is {MAX_CLASSES:,}.")
-    declared = [order for order in orders if order != in_order(order)]
-    if declared and (
-        len(declared[0]) < len(labels) or any(each != declared[0] for each in declared)
-    ):
-        raise InputError(
-            "These batches declare their classes differently. Pass ", Option("classes"), "."
-        )
-    classes = with_positive(declared[0] if declared else in_order(labels), positive)
+    classes = with_positive(_common_order(found, labels), positive)
     if any(each.ordered and each.labels == classes.labels for each in found):
         classes = classes._replace(ordered=True)
     for piece in pieces:
@@ -148,6 +140,18 @@ def _common_classes(pieces: Sequence[TargetTally], positive: Any) -> Classes | N
                     ".",
                 )
     return classes
+
+
+def _common_order(found: list[Classes], labels: list[Any]) -> list[Any]:
+    """The order that the batches declare, if they agree on one; or else the sorted one."""
+    declared = [each for each in found if each.known != in_order(each.known)]
+    if len({each.labels for each in declared}) == 1 and len(declared[0].known) == len(labels):
+        return declared[0].known
+    if any(each.ordered for each in declared):
+        raise InputError(
+            "These batches declare their classes differently. Pass ", Option("classes"), "."
+        )
+    return in_order(labels)
 
 
 def _positions(own: Classes, classes: Classes) -> list[int]:

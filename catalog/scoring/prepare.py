@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, check_indexes, check_rows
+from lossary.adapters.columns.arrays import Array, check_rows
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.labels import Column, Labels, encode, length, take
 from lossary.adapters.columns.missing import NothingLeft, complete_rows, refuse_missing
 from lossary.adapters.columns.weights import check_weights, weight_column, with_class_weights

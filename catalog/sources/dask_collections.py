@@ -8,7 +8,7 @@ from typing import Any
 import dask
 from dask.base import unpack_collections
 
-from lossary.adapters.columns.arrays import is_deferred, library
+from lossary.adapters.columns.containers import is_deferred, library
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns

@@ -18,6 +18,8 @@ from lossary.losses.errors import InputError
 BATCH_ROWS = 1 << 18
 
 _UNORDERED = re.compile(r"^\s*(AGGREGATE|UNIQUE)\[maintain_order: false|^\s*END \w+ JOIN", re.M)
+_MAY_BE_RANDOM = re.compile(r"shuffle|sample|random|unique|python|opaque", re.I)
+_FEW_ROWS = 1000
 
 
 class LazySource(DataSource):
@@ -34,6 +36,12 @@ class LazySource(DataSource):
             self._query = data.select(pl.selectors.by_name(*names))
         else:
             each = [_as_one_column(role, frame) for role, frame in columns.given().items()]
+            if len(changing := [*filter(_changes_between_runs, each)]) > 1:
+                roles = " and ".join(frame.collect_schema().names()[0] for frame in changing)
+                raise InputError(
+                    f"The rows of {roles} come in another order each time, as after a shuffle "
+                    f"without a seed, so they cannot be paired. {ONE_FRAME}"
+                )
             self._query = pl.concat(each, how="horizontal")
 
     def whole(self) -> Columns:
@@ -74,6 +82,16 @@ def _as_one_column(role: str, frame: Any) -> pl.LazyFrame:
             f"for each column. {ONE_FRAME}"
         )
     return frame.select(pl.struct(pl.all()).alias(role))
+
+
+def _changes_between_runs(frame: pl.LazyFrame) -> bool:
+    """A plan does not show its seeds, so one that may be random is run and compared."""
+    if not _MAY_BE_RANDOM.search(frame.explain(optimized=False)):
+        return False
+    digest = frame.with_row_index().select(pl.struct(pl.all()).hash().sum(), pl.len())
+    first = digest.collect(engine="streaming").row(0)
+    tries = 1 if first[1] > _FEW_ROWS else 30  # a few rows can fall the same way by chance
+    return any(digest.collect(engine="streaming").row(0) != first for _ in range(tries))
 
 
 def _counted_from(start: int) -> Callable[[int], str]:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lossary.adapters.columns.arrays import is_deferred, library
 from lossary.adapters.columns.classes import format_labels
+from lossary.adapters.columns.containers import is_deferred, library
 from lossary.adapters.files.file import is_file
 from lossary.catalog.kinds.options import Options, split_options
 from lossary.catalog.measures.measure import Measure

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, as_array, check_indexes, check_length
+from lossary.adapters.columns.arrays import Array, as_array, check_length
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.labels import Labels, encode
 from lossary.adapters.columns.weights import with_class_weights
 from lossary.adapters.models.context import Context, read_fit_params

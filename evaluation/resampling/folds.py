@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, library
+from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.containers import library
 from lossary.adapters.models.features import pandas_index, positions, take_rows
 from lossary.evaluation.resampling.sample import Fold, Sample, whole_number
 from lossary.evaluation.resampling.strategies import CV, Resampling

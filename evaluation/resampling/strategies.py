@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, check_indexes
+from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import format_labels
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.models.features import features, row_count, take_rows
 from lossary.evaluation.resampling.allocation import (
     balanced,

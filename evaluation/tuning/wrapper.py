@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from lossary.adapters.columns.arrays import check_indexes
 from lossary.adapters.columns.classes import with_positive
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.models.context import Context, FitParams
 from lossary.adapters.models.copies import rebuilt
 from lossary.adapters.models.estimators import check_model, model_kind, model_rows, tags_of

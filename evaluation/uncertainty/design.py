@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, check_indexes, check_length
+from lossary.adapters.columns.arrays import Array, check_length
 from lossary.adapters.columns.classes import format_labels
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.labels import Labels, encode
 from lossary.adapters.columns.missing import refuse_missing
 from lossary.catalog.scoring.scoring import Scoring

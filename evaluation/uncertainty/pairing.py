@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import check_indexes
 from lossary.adapters.columns.classes import Classes, in_order
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.missing import NothingLeft
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure

@@ -9,7 +9,7 @@ from sklearn.utils import ClassifierTags, RegressorTags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from lossary.adapters.columns.arrays import Array, check_indexes, check_length, column_names
+from lossary.adapters.columns.arrays import Array, check_length, column_names
 from lossary.adapters.columns.classes import (
     Classes,
     check_discrete,
@@ -17,6 +17,7 @@ from lossary.adapters.columns.classes import (
     in_order,
     with_positive,
 )
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.labels import Labels, encode
 from lossary.adapters.columns.missing import refuse_missing
 from lossary.adapters.columns.weights import checked_weights

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lossary.adapters.columns.arrays import check_indexes, numbers
+from lossary.adapters.columns.arrays import numbers
+from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.missing import refuse_missing
 from lossary.adapters.columns.weights import checked_weights
 from lossary.catalog.measures.builtin import all_measures

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from lossary.adapters.columns.arrays import column_names
+from lossary.adapters.columns.arrays import LooseNames, column_names
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.columns.names import match_targets
 from lossary.catalog.kinds.base import Example, Given, Kind, Matched
@@ -37,7 +37,8 @@ class Point(Kind):
                 f" {pred.shape}.",
             )
         own, other = map(column_names, given.inputs)
-        names = own or other or list(range(y.shape[1]))
+        stated = (each for each in (own, other) if each and not isinstance(each, LooseNames))
+        names = next(stated, list(range(y.shape[1])))
         if len(set(names)) < len(names):
             raise InputError(f"The targets' names repeat: {format_labels(names)}.")
         places = match_targets(own, other) if own and other else range(len(names))

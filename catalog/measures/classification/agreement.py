@@ -15,7 +15,10 @@ from lossary.catalog.measures.classification.against_rest import (
     others,
     over,
 )
-from lossary.catalog.measures.classification.class_order import warn_if_alphabetical
+from lossary.catalog.measures.classification.class_order import (
+    warn_if_alphabetical,
+    warn_if_unevenly_spaced,
+)
 from lossary.catalog.measures.classification.cost_matrix import CostMatrix, cost_matrix
 from lossary.catalog.measures.define import from_summary
 from lossary.catalog.summaries.confusion import Confusion, Counts
@@ -199,6 +202,7 @@ def kappa(table: Confusion, *, weighting: str | None = None) -> Any:
     power = (None, "linear", "quadratic").index(weighting)
     if power and len(table.classes.labels) > 2:
         warn_if_alphabetical(table.classes, "Weighted kappa", "List them in order in classes=.")
+        warn_if_unevenly_spaced(table.classes, "Weighted kappa")
     true, predicted = table.pairs()
     distances = np.abs(true - predicted) ** power * (true != predicted)
     observed = distances @ table.weights / table.weights.sum(axis=0)

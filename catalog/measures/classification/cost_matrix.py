@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, column_names, library
+from lossary.adapters.columns.arrays import Array, column_names
 from lossary.adapters.columns.classes import UNSEEN, Classes, format_labels, labels_named
+from lossary.adapters.columns.containers import library
 from lossary.adapters.columns.labels import plain_label
 from lossary.catalog.measures.classification.class_order import warn_if_alphabetical
 from lossary.losses.errors import InputError, Option

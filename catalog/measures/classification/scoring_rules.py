@@ -8,7 +8,10 @@ from lossary.adapters.columns.classes import Classes
 from lossary.adapters.columns.probabilities import LEAST_PROBABILITY
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.classification.against_rest import others
-from lossary.catalog.measures.classification.class_order import warn_if_alphabetical
+from lossary.catalog.measures.classification.class_order import (
+    warn_if_alphabetical,
+    warn_if_unevenly_spaced,
+)
 from lossary.catalog.measures.define import from_summary, from_terms, ratio
 from lossary.catalog.summaries.base import ClassTotals, Recipe, Sum, sum_of
 from lossary.catalog.summaries.binned import bin_count
@@ -194,6 +197,7 @@ def _check_order(classes: Classes) -> None:
             "order too."
         )
         warn_if_alphabetical(classes, "ranked_probability_score", advice)
+        warn_if_unevenly_spaced(classes, "ranked_probability_score")
 
 
 def _ordered_misses(rows: Rows) -> Floats:
