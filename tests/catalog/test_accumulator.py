@@ -3,6 +3,8 @@
 import copy
 import itertools
 import pickle
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -143,3 +145,29 @@ def test_its_size_does_not_grow_with_the_batches_of_a_sum():
 def test_weights_belong_to_a_batch():
     with pytest.raises(lo.InputError, match="with each batch"):
         lo.Accumulator("mae", weights=[1, 2])
+
+
+def test_threads_that_share_one_lose_no_batch():
+    total, other = lo.Accumulator(["l1_sum", "median_ae"]), lo.Accumulator(["l1_sum", "median_ae"])
+    other.update([0], [1])
+
+    def add(number):
+        total.merge(other) if number % 10 == 0 else total.update([0], [1])
+        if number % 100 == 0:
+            assert total.result()["median_ae"] == 1
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(add, range(2000)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert total.result()["l1_sum"] == 2000
+
+
+def test_a_reset_forgets_the_rows_and_their_classes():
+    total = lo.Accumulator("recall", average="per_class").update(["a", "b"], ["a", "a"])
+    assert total.reset().update(["c", "d"], ["c", "d"]).result() == {"c": 1, "d": 1}
+    with pytest.raises(lo.InputError, match="no rows"):
+        total.reset().result()
