@@ -36,6 +36,10 @@ def check_booster(model: Any) -> None:
         )
     if descends_from(_trees(model), "XGBRFRegressor", "XGBRFClassifier"):
         raise InputError("A random forest grows its trees in one round, so it cannot stop early.")
+    if descends_from(_trees(model), "LGBMModel") and "dart" in map(
+        _trees(model).get_params().get, ("boosting_type", "boosting", "boost")
+    ):
+        raise InputError("LightGBM's dart keeps changing its earlier trees, and cannot stop early.")
 
 
 def fit_until_stopped(

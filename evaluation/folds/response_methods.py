@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, get_args
 
-from lossary.adapters.models.estimators import Operation, last_step, model_kind, model_name
+from lossary.adapters.models.estimators import Operation, model_kind, model_name
 from lossary.catalog.kinds.base import Kind, kind_named
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.truths import CLASS
@@ -63,8 +63,6 @@ def choose_responses(
         response = ResponseMethod(chosen, kind.truth.task, holds)
         _check_prediction(key, response, options.prediction, labelled)
         check_pos_label(key, measure, options.positive)
-        if chosen == "decision_function":
-            _refuse_pairwise_scores(model)
         responses[key] = response
     return responses
 
@@ -177,7 +175,10 @@ def _check_prediction(key: str, response: ResponseMethod, said: str | None, labe
 
 def _lacking(key: str, measure: Measure, model: Any, operation: Operation) -> InputError:
     kind, name = measure._kind, model_name(model)
-    advice = "Ask for a measure of labels, such as accuracy."
+    advice: str | Message = "Ask for a measure of labels, such as accuracy."
+    if model_kind(model) is None:
+        own = Option("operation", "predict")
+        advice = Message(advice, " If its predict gives probabilities or scores, pass ", own, ".")
     if operation not in _GIVES:
         advice = "Pass a model that has it."
     elif hasattr(model, "predict_proba"):
@@ -189,17 +190,6 @@ def _lacking(key: str, measure: Measure, model: Any, operation: Operation) -> In
             advice = Message("To use its raw scores, a different scale, pass ", raw, ".")
     elif len(kind.methods) > 1:
         return InputError(
-            f"{key} needs {' or '.join(kind.methods)}, but {name} has neither. {advice}"
+            f"{key} needs {' or '.join(kind.methods)}, but {name} has neither. ", advice
         )
     return InputError(f"{key} needs {operation}, which {name} lacks. ", advice)
-
-
-def _refuse_pairwise_scores(model: Any) -> None:
-    step = last_step(model)
-    if hasattr(step, "_fit_with_context"):  # a tuner gives the scores of its model
-        _refuse_pairwise_scores(getattr(step, "model", None))
-    if getattr(step, "decision_function_shape", None) == "ovo":
-        raise InputError(
-            f"This {model_name(model)} scores pairs of classes, not classes. "
-            'Set its decision_function_shape="ovr".'
-        )

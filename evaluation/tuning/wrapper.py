@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,7 +17,7 @@ from lossary.adapters.models.copies import rebuilt
 from lossary.adapters.models.estimators import check_model, model_kind, model_rows, tags_of
 from lossary.adapters.models.features import take_rows
 from lossary.adapters.models.fitting import fitted
-from lossary.adapters.models.nesting import has_method
+from lossary.adapters.models.nesting import descends_from, has_method, last_step
 from lossary.adapters.models.routing import CONTEXT, ROWS
 from lossary.evaluation.folds.setup import Setup, set_up
 from lossary.losses.errors import InputError
@@ -112,6 +112,9 @@ class ModelWrapper(BaseEstimator):  # type: ignore[misc]
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """The fitted model's own `score`, usually R² or accuracy."""
         weighted = {} if sample_weight is None else {"sample_weight": sample_weight}
+        if weighted and descends_from(last_step(self._fitted), "CatBoost"):  # Its own takes none.
+            usual = ClassifierMixin if is_classifier(self) else RegressorMixin
+            return usual.score(self, X, y, sample_weight)
         with config_context(enable_metadata_routing=False):  # so that a Pipeline needs no request
             return self._fitted.score(X, y, **weighted)
 

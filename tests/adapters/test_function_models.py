@@ -65,6 +65,8 @@ def test_the_arguments_of_its_fit_can_be_tuned():
 def test_what_is_refused():
     with pytest.raises(lo.InputError, match="give its fit function the argument weights"):
         lo.evaluate(lo.model(lambda X, y, **_: 0, predict), X, COUNTS, fit_weights=W)
+    with pytest.raises(lo.InputError, match=r"probabilities or scores, pass operation=.predict"):
+        lo.evaluate(lo.model(print, predict), X, COUNTS > 1, measure="log_loss")
     with pytest.raises(lo.InputError, match="gave None"):
         lo.model(lambda X, y: None, predict).fit(X, COUNTS)
     with pytest.raises(lo.InputError, match="Pass predict="):

@@ -203,6 +203,8 @@ def test_scores_of_pairs_are_refused_only_where_they_would_be_misread():
     pairs, (features, y) = SVC(decision_function_shape="ovo"), load_iris(return_X_y=True)
     macro = {"measure": "auc(average='macro')", "resampling": lo.StratifiedCV(2)}
     assert lo.evaluate(multiclass.OneVsRestClassifier(pairs), features, y, **macro).per_fold
+    two = (lo.evaluate(each, X, CHURN, measure="auc", resampling=2) for each in (pairs, SVC()))
+    assert next(two).measurement == next(two).measurement
     search = GridSearchCV(SVC(), {"decision_function_shape": ["ovo"]})
     with pytest.raises(lo.InputError, match="pairs of classes"):
         lo.evaluate(search, features, y, **macro)

@@ -13,6 +13,7 @@ import xgboost
 from sklearn.base import clone, is_classifier
 from sklearn.datasets import load_iris
 from sklearn.linear_model import Ridge
+from sklearn.metrics import r2_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -144,6 +145,7 @@ def test_catboosts_categorical_features_validate_too():
     table = pd.DataFrame({"kind": np.where(X[:, 0] > 0, "a", "b"), "noise": X[:, 1]})
     model = clone(lo.EarlyStopped(make("catboost", cat_features=["kind"]), patience=3))
     assert model.fit(table, Y, W + 1).score(table, Y) > 0.2
+    assert model.score(table, Y, W) == r2_score(Y, model.predict(table), sample_weight=W)
 
 
 @libraries
@@ -163,6 +165,7 @@ def test_it_nests_in_a_tuner_and_a_threshold_model(library):
     ("model", "options", "arguments", "message"),
     [
         (Ridge(), {}, {}, "LightGBM, XGBoost or CatBoost"),
+        (make("lightgbm", boosting_type="dart"), {}, {}, "cannot stop early"),
         (make("lightgbm"), {"validation": lo.CV(3)}, {}, "gives 3"),
         (make("lightgbm"), {"validation": 0.2}, {}, "such as Holdout"),
         (make("lightgbm"), {"patience": 0}, {}, "patience must be"),
