@@ -36,6 +36,7 @@ docs: $(VENV)/has-site
 
 bench: $(VENV)/has-bench
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/survival.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -9,6 +9,7 @@ from .catalog.confusion_matrix import (
     ConfusionMatrix as ConfusionMatrix,
     confusion_matrix as confusion_matrix,
 )
+from .catalog.kinds.survival.truth import Survival as Survival
 from .catalog.laws.check import Checked as Checked, check_measure as check_measure
 from .catalog.lookup.entry import Entry as Entry
 from .catalog.lookup.search import info as info, measures as measures
@@ -140,6 +141,15 @@ from .catalog.measures.regression.spread_ratios import (
     rmse_relative as rmse_relative,
     rpd as rpd,
     rpiq as rpiq,
+)
+from .catalog.measures.survival.brier import (
+    integrated_brier as integrated_brier,
+    survival_brier as survival_brier,
+)
+from .catalog.measures.survival.discrimination import (
+    concordance as concordance,
+    dynamic_auc as dynamic_auc,
+    uno_concordance as uno_concordance,
 )
 from .catalog.registry.elsewhere.foreign import ForeignName as ForeignName
 from .catalog.registry.from_function import measure as measure

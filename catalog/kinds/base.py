@@ -208,7 +208,7 @@ class Kind:
     # Samples, for the laws and for trying a call before a model is fitted
 
     def for_parameters(self, parameters: Mapping[str, Any]) -> "Kind":
-        """This kind, with samples that suit a measure's parameters."""
+        """This kind, with samples and a function's arguments that suit a measure's parameters."""
         return self
 
     @property

@@ -1,6 +1,5 @@
 """What `y_true` can be. A family with a truth of its own defines it beside its predictions."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from lossary.adapters.columns.arrays import Array, as_array, numbers
@@ -57,10 +56,6 @@ class JointTruth(Truth):
     def constant_model(self) -> Any:
         """A leaderboard's baseline. Its `strategy` completes "the training fold's ..."."""
         raise NotImplementedError
-
-    def sentence(self, columns: Mapping[Any, str]) -> str | None:
-        """How a file's columns were read, if their names do not say. Keys are what they are for."""
-        return None
 
 
 class _Fraction(Truth):

@@ -13,6 +13,7 @@ _SYMBOLS = {
     **{"le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "ne": "≠", "neq": "≠", "pm": "±", "to": "→"},
     **{"cdot": "·", "times": "×", "sum": "Σ", "prod": "Π", "int": "∫", "infty": "∞", "ell": "ℓ"},
     "varepsilon": "ε",
+    "prec": "≺",
     **{"in": "∈", "notin": "∉", "dots": "…", "ldots": "…", "lambda": "λ", "\\": "\n"},
 }
 _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "overline": "\u0304", "tilde": "\u0303"}

@@ -82,7 +82,7 @@ def from_function(
     kind = kind_named(prediction)
 
     def terms(rows: Rows, **params: Any) -> Array:
-        result = function(*kind.arguments(rows), **params)
+        result = function(*kind.for_parameters(params).arguments(rows), **params)
         if per_row is None and np.ndim(result) == 0:
             raise NoRowValues(f"{called} gives one number, and no value for each row.")
         return one_per_row(result, len(rows), called)
@@ -94,7 +94,7 @@ def from_function(
         weights = {keyword: rows.weights} if keyword and rows.weights is not None else {}
         if keyword and _signature(function).parameters[keyword].default is inspect.Parameter.empty:
             weights = {keyword: rows.all_weights()}
-        result = function(*kind.arguments(rows), **weights, **params)
+        result = function(*kind.for_parameters(params).arguments(rows), **weights, **params)
         if result is None or isinstance(result, str | Mapping):
             raise InputError(f"{called} must give a number, or one per row, not {result!r}.")
         if np.ndim(result) == 0:

@@ -122,7 +122,7 @@ def _holds(
     if operation in _GIVES and (kind.name is None or kind.truth is CLASS):
         return _gives(operation, said)
     if (given := kind.given_by(model, operation)) is not None:
-        if said not in (None, given):
+        if operation == "predict" and said not in (None, given):
             raise InputError(
                 f"{key} reads {model_name(model)}'s {operation}, which gives "
                 f"{kind_named(given).noun}. Leave out ",

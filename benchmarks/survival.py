@@ -1,0 +1,61 @@
+"""Time the survival measures in CPU time: beside lifelines, and as the rows grow."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from lifelines.utils import concordance_index
+from speed import best_times, ms
+
+import lossary as lo
+
+
+def cpu_seconds(call: Callable[[], object]) -> float:
+    start = time.process_time()
+    call()
+    return time.process_time() - start
+
+
+def timed(*calls: Callable[[], object]) -> list[float]:
+    return best_times([partial(cpu_seconds, call) for call in calls])
+
+
+def study(rows: int, tied: bool = False) -> tuple[lo.Survival, Any, Any]:
+    """A truth with about a third censored, its risks, and weights."""
+    rng = np.random.default_rng(0)
+    risk = rng.normal(size=rows)
+    event, lost = rng.exponential(365 * np.exp(-risk)), rng.exponential(730, rows)
+    if tied:
+        event, lost, risk = np.ceil(event), np.ceil(lost), risk.round(2)
+    return lo.Survival(np.minimum(event, lost), event <= lost), risk, rng.lognormal(size=rows)
+
+
+def uno(rows: int) -> Callable[[], float]:
+    truth, risk, weights = study(rows)
+    return partial(lo.uno_concordance, truth, risk, tau=1000, weights=weights, prediction="risk")
+
+
+def show(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main() -> None:
+    print("| Work | lossary, ms | Against, ms | Result | Target |\n" + "|---" * 5 + "|")
+    for style in ("distinct", "tied"):
+        truth, risk, _ = study(100_000, style == "tied")
+        ours = partial(lo.concordance, truth, risk, prediction="risk")
+        theirs = partial(concordance_index, truth.time, -risk, truth.event)
+        np.testing.assert_allclose(ours(), theirs(), rtol=1e-12)
+        own, peer = timed(ours, theirs)
+        work = f"concordance, unweighted, {style}, 100k"
+        show(work, ms(own), f"lifelines {ms(peer)}", f"{peer / own:.1f}×", "5×")
+    few, many = timed(uno(100_000), uno(1_000_000))
+    show("uno_concordance, 1M", ms(many), "", f"{many:.2f} s", "< 5 s")
+    growth = f"{many / few:.1f}× its time"
+    show("growth, uno_concordance, 1M", ms(many), f"100k rows {ms(few)}", growth, "≤ 14×")
+
+
+if __name__ == "__main__":
+    main()

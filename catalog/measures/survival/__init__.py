@@ -1,0 +1,1 @@
+"""Measures of predictions of a time to an event, which may be censored."""

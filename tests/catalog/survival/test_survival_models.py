@@ -1,0 +1,127 @@
+"""Evaluating, tuning and ranking scikit-survival's models."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sksurv import metrics as sksurv
+from sksurv.linear_model import CoxPHSurvivalAnalysis, IPCRidge
+from sksurv.svm import FastSurvivalSVM
+from sksurv.tree import SurvivalTree
+
+import lossary as lo
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(150, 3))
+EVENT = RNG.exponential(5 * np.exp(-X[:, 0] - X[:, 1] / 2))
+LOST = np.minimum(RNG.exponential(12, 150), 10)
+TRUTH = lo.Survival(np.minimum(EVENT, LOST), EVENT <= LOST)
+Y, FOLDS, TIMES = TRUTH.to_numpy(), KFold(3), [1, 2, 4]
+IBS = f"integrated_brier(times={TIMES})"
+
+
+def cox():
+    return make_pipeline(StandardScaler(), CoxPHSurvivalAnalysis(alpha=0.1))
+
+
+@pytest.fixture(scope="module")
+def evaluation():
+    measures = ["concordance", "uno_concordance(tau=5)", IBS, "survival_brier(time=3)"]
+    return lo.evaluate(cox(), X, TRUTH, resampling=FOLDS, measure=measures)
+
+
+def test_each_fold_matches_scikit_survival(evaluation):
+    for fold, (train, test) in enumerate(FOLDS.split(X)):
+        model = cox().fit(X[train], Y[train])
+        risk = model.predict(X[test])
+        curves = np.array([each([*TIMES, 3]) for each in model.predict_survival_function(X[test])])
+        theirs = [
+            model.score(X[test], Y[test]),
+            sksurv.concordance_index_ipcw(Y[train], Y[test], risk, tau=5)[0],
+            sksurv.integrated_brier_score(Y[train], Y[test], curves[:, :3], TIMES),
+            sksurv.brier_score(Y[train], Y[test], curves[:, 3], 3)[1][0],
+        ]
+        assert [each[fold] for each in evaluation.per_fold.values()] == pytest.approx(theirs)
+
+
+def test_what_follows_an_evaluation_works(evaluation, tmp_path):
+    rows, risk = evaluation.out_of_fold("predict")
+    pooled = lo.uno_concordance(Y[rows], risk, tau=5, prediction="risk")
+    assert evaluation.pooled["uno_concordance(tau=5)"] == pytest.approx(pooled)
+    older = X[:, 2] > 0
+    lines = {(each["group"], each["measure"]): each["value"] for each in evaluation.by(older)}
+    own = lo.uno_concordance(Y[older], risk[older], tau=5, prediction="risk")
+    assert lines[True, "uno_concordance(tau=5)"] == pytest.approx(own)
+    assert evaluation.worst(3).measure == IBS
+    assert "uno_concordance" in evaluation.to_html()
+    assert pickle.loads(pickle.dumps(evaluation)).per_fold == evaluation.per_fold
+
+
+def test_a_model_that_predicts_times_is_read_so():
+    found = lo.evaluate(IPCRidge(), X, Y, resampling=FOLDS)
+    assert found.per_fold["concordance"] == pytest.approx(cross_val_score(IPCRidge(), X, Y, cv=3))
+    with pytest.raises(lo.InputError, match="gives predicted times"):
+        lo.evaluate(IPCRidge(), X, Y, prediction="risk")
+
+
+def test_a_model_that_does_not_say_is_not_guessed():
+    first = lo.model(fit=lambda X, y: y["time"].mean(), predict=lambda fitted, X: X[:, 0])
+    with pytest.raises(lo.InputError, match="which way"):
+        lo.evaluate(first, X, TRUTH)
+    found = lo.evaluate(first, X, TRUTH, prediction="risk")
+    assert found.pooled["concordance"] == lo.concordance(TRUTH, X[:, 0], prediction="risk")
+
+
+def test_a_parameter_cannot_turn_risks_into_times_unnoticed():
+    ratios = lo.Range("rank_ratio", values=[0.5])
+    tuned = lo.TunedModel(FastSurvivalSVM(), range=ratios, resampling=2)
+    with pytest.raises(lo.InputError, match="no longer risks"):
+        lo.evaluate(tuned, X, Y, resampling=2)
+
+
+def test_tuning_nested_in_an_evaluation():
+    alphas = lo.Range("alpha", values=[1e6, 0.1])
+    tuned = lo.TunedModel(CoxPHSurvivalAnalysis(), range=alphas, measure=IBS, resampling=2)
+    found = lo.evaluate(tuned, X, TRUTH, resampling=FOLDS, measure=[IBS, "concordance"])
+    best = CoxPHSurvivalAnalysis(alpha=0.1)
+    plain = lo.evaluate(best, X, TRUTH, resampling=FOLDS, measure=[IBS, "concordance"])
+    assert found.per_fold == plain.per_fold
+
+
+def test_a_leaderboard_has_the_kaplan_meier_curve_as_its_baseline():
+    models = {"cox": cox(), "tree": SurvivalTree(random_state=0)}
+    board = lo.leaderboard(models, X, TRUTH, measure=[IBS, "concordance"], resampling=FOLDS)
+    assert board.best == "cox"
+    assert "Kaplan-Meier" in str(board)
+    stump = lo.evaluate(SurvivalTree(min_samples_split=999), X, Y, measure=IBS, resampling=FOLDS)
+    assert board["baseline"].per_fold[IBS] == pytest.approx(stump.per_fold[IBS])
+    assert board["baseline"].measurement["concordance"] == 0.5
+
+
+def test_stratified_folds_share_out_the_events():
+    found = lo.evaluate(cox(), X, TRUTH, resampling=lo.StratifiedCV(3, rng=0))
+    assert np.ptp([TRUTH.event[test].sum() for _, test in found.train_test_rows]) <= 1
+
+
+def test_a_scorer_serves_scikit_learn():
+    found = cross_val_score(cox(), X, Y, cv=FOLDS, scoring=lo.scorer("concordance"))
+    assert found == pytest.approx(cross_val_score(cox(), X, Y, cv=FOLDS))
+    model = cox().fit(X, Y)
+    expected = lo.score(IBS, Y, model.predict_survival_function(X))
+    assert lo.scorer(IBS)(model, X, Y) == pytest.approx(-expected)
+
+
+@pytest.mark.parametrize(
+    ("model", "measure", "message"),
+    [
+        (IPCRidge(), IBS, "needs predict_survival_function"),
+        (cox(), ["concordance", "mae"], "and mae does not"),
+        (cox(), "survival_brier(time=11)", "no value at some of the times 11"),
+    ],
+)
+def test_what_cannot_be_evaluated_is_named(model, measure, message):
+    with pytest.raises(lo.InputError, match=message):
+        lo.evaluate(model, X, TRUTH, measure=measure)
