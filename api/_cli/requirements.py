@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from lossary.adapters.display.tables import plain
+from lossary.catalog.measures.measure import PARTS
 from lossary.catalog.registry.specs import resolve
 from lossary.losses.errors import InputError
 
@@ -103,7 +104,7 @@ def _failures(
     messages = []
     for line in lines:
         if line["measure"] == key and not required.holds(line):
-            names = dict.fromkeys((*by, "class", "target"))
+            names = dict.fromkeys((*by, *PARTS))
             where = "".join(f", {name} {line[name]!r}" for name in names if name in line)
             bound = f" ± {line['error_bound']:.3g}" if "error_bound" in line else ""
             messages.append(f"{required.text}{where}: it is {line[required.field]}{bound}.")

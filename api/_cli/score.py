@@ -18,6 +18,7 @@ from lossary.adapters.cluster import connected
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.display.tables import plain
 from lossary.catalog.kinds.options import Options
+from lossary.catalog.measures.measure import PARTS
 from lossary.catalog.registry.specs import check_used, resolve, resolve_all
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.sources.file_layout import numeric_layout
@@ -245,7 +246,7 @@ def _failures(required: Requirement, found: Scored, asked: Sequence[str]) -> lis
     messages = []
     for line in found.lines:
         if line["measure"] == key and not required.holds(line):
-            names = dict.fromkeys((*found.report.by, "class", "target"))
+            names = dict.fromkeys((*found.report.by, *PARTS))
             where = "".join(f", {name} {line[name]!r}" for name in names if name in line)
             bound = f" ± {line['error_bound']:.3g}" if "error_bound" in line else ""
             messages.append(f"{required.text}{where}: it is {line[required.field]}{bound}.")

@@ -7,6 +7,7 @@ from lossary.adapters.columns.classes import UNSEEN, format_labels
 from lossary.adapters.files.source import Source
 from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.kinds.rows import Reading
+from lossary.catalog.measures.measure import PARTS
 from lossary.catalog.scoring.group_stream import GroupStream
 from lossary.catalog.scoring.groups import Key
 from lossary.catalog.scoring.tally import Tally
@@ -77,7 +78,7 @@ def as_table(found: Scored) -> list[Line]:
     if all(line["weight"] == line["rows"] for line in lines):
         hidden.add("weight")
     names = dict.fromkeys(name for line in lines for name in line if name not in hidden)
-    labels = {*report.by, "class", "target"}
+    labels = {*report.by, *PARTS}
     return [
         {name: report._cell(name, at) if name in labels else line.get(name) for name in names}
         for at, line in enumerate(lines)

@@ -62,9 +62,9 @@ class Trial(NamedTuple):
         return score(self.measure, y, pred, weights=weights, **self.options, **options)
 
     def number(self, case: Case, **options: Any) -> float:
-        """The value, or NaN where the measure refuses these rows."""
+        """The value, or the mean of several; NaN where the measure refuses these rows."""
         try:
-            return float(self.value(case, **options))
+            return float(numbers_in(self.value(case, **options)).mean())
         except ValueError:
             return math.nan
 

@@ -19,6 +19,8 @@ Direction = Literal["minimize", "maximize", "none"]
 Aggregation = Literal["mean", "rms", "sum", "max"]
 Accepts = Domain | tuple[Any, ...] | Callable[[Any], Any]
 """What a parameter may be: a number in a domain, one of some choices, or what a function makes."""
+PARTS = ("class", "target", "quantile")
+"""What the keys of a result may be, where it is a mapping. Each names a column of tables."""
 
 
 class NoRowValues(InputError):
@@ -77,6 +79,10 @@ class Measure:
     """Other kinds of prediction that it reads as they are, and not converted to its own."""
     _takes_fractions: bool = False
     """Whether a measure of probabilities also takes a truth between 0 and 1."""
+    _also_reads: tuple[str, ...] = ()
+    """The other kinds of prediction whose rows it is given as they are."""
+    _per: str | None = None
+    """Which of `PARTS` it has a value for, if that is neither a class nor a target."""
     _grouping: str | None = None
     """The argument, such as "sensitive", that must give its rows their group codes."""
     _truth: Domain | Callable[..., Domain | None] | None = None
@@ -102,6 +108,10 @@ class Measure:
     @property
     def _needs_two_classes(self) -> bool:
         return self._binary and not self.params.get("multiclass")
+
+    @property
+    def _part(self) -> str:
+        return self._per or ("class" if self.task == "classification" else "target")
 
     def _domains(self) -> list[Domain | None]:
         """The values that it allows in the truth and in the prediction, at its parameters."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lossary.catalog.kinds.options import Options
-from lossary.catalog.measures.measure import Measure
+from lossary.catalog.measures.measure import PARTS, Measure
 from lossary.catalog.score import Measures
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.group_stream import GroupStream
@@ -114,11 +114,10 @@ def laid_out(
     limits = None
     for group, (rows, weight, estimates, intervals) in found.items():
         for (key, label), (value, reason, *_) in estimates.items():
-            of_class = measures[key].task == "classification"
             line = {
                 "measure": key,
-                "class": label if of_class else None,
-                "target": None if of_class else label,
+                **dict.fromkeys(PARTS),
+                measures[key]._part: label,
                 "rows": rows,
                 "weight": weight,
                 "value": value,
@@ -133,7 +132,7 @@ def laid_out(
             keys.append(group)
             lines.append(line)
     columns = {name: [line[name] for line in lines] for name in lines[0]}
-    for name in ("class", "target"):
+    for name in PARTS:
         if all(label is None for label in columns[name]):
             del columns[name]
     by = {

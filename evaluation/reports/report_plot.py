@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lossary.adapters.display.plots import Line, draw_lines, literal
+from lossary.catalog.measures.measure import PARTS
 from lossary.evaluation.folds.combine import combined
 from lossary.evaluation.tables.plot_axis import choose_measure
 
@@ -17,7 +18,7 @@ _MOST_NAMED = 40
 def plot_report(report: "Report", ax: Any, measure: Any) -> Any:
     key, axis = choose_measure(report._measures, measure)
     lines = [at for at, each in enumerate(report["measure"]) if each == key]
-    parts = [n for n in ("class", "target") if n in report.columns and n not in report.by]
+    parts = [n for n in PARTS if n in report.columns and n not in report.by]
     parts = [name for name in parts if report[name][lines[0]] is not None]
     numeric = ["rows", "weight", "value", *(["low", "high"] if report.level else [])]
     rows, weights, values, *limits = (np.array(report[name])[lines] for name in numeric)

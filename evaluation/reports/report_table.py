@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lossary.catalog.measures.measure import Measure
+from lossary.catalog.measures.measure import PARTS, Measure
 from lossary.evaluation.reports.report_plot import plot_report
 from lossary.evaluation.tables.table import Table
 from lossary.evaluation.uncertainty.results import Interval
@@ -55,7 +55,7 @@ class Report(Table):
         cell = self._columns[name][line]
         if name in self.by:
             return "(missing)" if cell is None else str(cell)
-        return str(cell) if name in ("class", "target") and cell is not None else cell
+        return str(cell) if name in PARTS and cell is not None else cell
 
     def _group_of(self, line: int) -> str:
         return ", ".join(self._cell(name, line) for name in self.by)

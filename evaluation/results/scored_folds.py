@@ -98,4 +98,4 @@ class ScoredFolds:
         return []
 
     def _label_column(self, key: str) -> str:
-        return "class" if self._fold_scorer.measures[key].task == "classification" else "target"
+        return self._fold_scorer.measures[key]._part

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from lossary.catalog.measures.measure import PARTS
 from lossary.evaluation.tables.table import Table, as_columns
 from lossary.losses.stored import public
 
@@ -45,7 +46,7 @@ def widen(tidy: Table, by: Sequence[str]) -> WideTable:
     for line in tidy:
         group = tuple(line[name] for name in by)
         wide = groups.setdefault(group, {name: line[name] for name in fixed})
-        label = line.get("target") if line.get("class") is None else line["class"]
+        label = next((line[name] for name in PARTS if line.get(name) is not None), None)
         name = measure_name(line["measure"], label)
         name = f"{name}_value" if name in fixed else name
         wide[name] = line["value"]
