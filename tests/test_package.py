@@ -1,6 +1,7 @@
 """The public names, and what the wheel holds."""
 
 import doctest
+import pydoc
 import shutil
 import subprocess
 import sys
@@ -37,8 +38,20 @@ def test_the_wheel_holds_every_source_file_under_one_import_name(tmp_path):
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
 
 
-def test_every_public_name_is_there_and_documented():
-    assert [name for name in lo.__all__ if not getattr(lo, name).__doc__] == []
+def test_every_public_name_is_there_and_has_documentation_of_its_own():
+    described = {}
+    for each in (getattr(lo, name) for name in lo.__all__):
+        text = vars(each)["__doc__"] and each.__doc__ if isinstance(each, type) else each.__doc__
+        assert text, each
+        assert described.setdefault(text, each) == each
+
+
+def test_help_describes_the_measure_itself():
+    text = " ".join(pydoc.render_doc(lo.fscore(beta=2)).split())
+    assert lo.info("fscore").meaning in text
+    assert "beta=2" in text
+    assert "Higher is better" in text
+    assert lo.Measure.__doc__.startswith("One number from the truth and a prediction")
 
 
 def test_scoring_imports_no_heavy_library(tmp_path):

@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any, Literal, overload
 
 from lossary.catalog.kinds.base import Kind, kind_named
+from lossary.catalog.measures.docstring import Docstring
 from lossary.catalog.summaries.base import Recipe, Terms
 from lossary.losses.arguments import shortest
 from lossary.losses.base import Loss
@@ -211,3 +212,6 @@ class Measure:
 
     def __deepcopy__(self, memo: object) -> "Measure":
         return self
+
+
+Measure.__doc__ = Docstring(Measure.__doc__)  # type: ignore[assignment]

@@ -1,0 +1,227 @@
+"""Every entry point gives the same number from every source, for every kind of prediction."""
+
+import json
+from typing import Any, NamedTuple
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy.special import log_softmax, softmax
+from sklearn import metrics
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+import lossary as lo
+from lossary._cli import main
+
+ROWS = 60
+rng = np.random.default_rng(0)
+W = rng.uniform(0.5, 2, ROWS)
+Y, NOISE = rng.normal(size=(2, ROWS))
+PET, GUESS = np.array(["cat", "dog", "fox"])[rng.integers(3, size=(2, ROWS))]
+LOGITS = rng.normal(size=(ROWS, 3))
+TABLE, P, SHARE = softmax(LOGITS, axis=1), rng.uniform(size=ROWS), rng.uniform(size=ROWS)
+LEFT = rng.uniform(size=ROWS) < P
+FATE = np.where(LEFT, "churn", "stay")
+SPREAD = np.sort(Y[:, None] + rng.normal(size=(ROWS, 3)), axis=1)
+
+
+def mean(values):
+    return np.average(values, weights=W)
+
+
+def named(names, table):
+    return dict(zip(names, table.T, strict=True))
+
+
+class Case(NamedTuple):
+    measure: str
+    y: dict[str, Any]
+    pred: dict[str, Any]
+    right: float
+    options: dict[str, Any] = {}  # noqa: RUF012
+    method: str = "predict"
+    """That of a model which gives the prediction."""
+
+
+CHURN = {"positive": "churn"}
+CASES = {
+    "point": Case("mae", {"y": Y}, {"p": Y + NOISE}, mean(abs(NOISE))),
+    "point, two targets": Case(
+        "mse", {"a": Y, "b": P}, {"b_pred": SHARE, "a_pred": NOISE}, 0
+    )._replace(right=mean((Y - NOISE) ** 2 + (P - SHARE) ** 2) / 2),
+    "point, true and false": Case("mse", {"y": LEFT}, {"p": P}, mean((LEFT - P) ** 2)),
+    "label": Case("accuracy", {"y": PET}, {"p": GUESS}, mean(PET == GUESS)),
+    "probability": Case(
+        "brier", {"y": FATE}, {"p": P}, mean((LEFT - P) ** 2), CHURN, "predict_proba"
+    ),
+    "probability, a table": Case(
+        "log_loss",
+        {"y": PET},
+        named(["fox", "cat", "dog"], TABLE),
+        metrics.log_loss(PET, TABLE[:, [1, 2, 0]], sample_weight=W),
+        method="predict_proba",
+    ),
+    "probability, of a fraction": Case(
+        "CrossEntropyLoss",
+        {"y": SHARE},
+        {"p": P},
+        mean(-SHARE * np.log(P) - (1 - SHARE) * np.log(1 - P)),
+    ),
+    "score": Case(
+        "L1HingeLoss",
+        {"y": FATE},
+        {"p": NOISE},
+        metrics.hinge_loss(LEFT, NOISE, sample_weight=W),
+        CHURN | {"prediction": "score"},
+        "decision_function",
+    ),
+    "logit": Case(
+        "log_loss",
+        {"y": PET},
+        named(["cat", "dog", "fox"], LOGITS),
+        -mean(log_softmax(LOGITS, axis=1)[PET[:, None] == ["cat", "dog", "fox"]]),
+        {"prediction": "logit"},
+        "decision_function",
+    ),
+    "interval": Case(
+        "coverage",
+        {"y": Y},
+        named(["low", "high"], SPREAD[:, ::2]),
+        mean((SPREAD[:, 0] <= Y) & (SPREAD[:, 2] >= Y)),
+    ),
+    "quantiles": Case(
+        "weighted_interval_score([0.25, 0.5, 0.75])",
+        {"y": Y},
+        named(["u", "v", "x"], SPREAD),
+        2
+        / 3
+        * sum(
+            metrics.mean_pinball_loss(Y, each, sample_weight=W, alpha=level)
+            for level, each in zip([0.25, 0.5, 0.75], SPREAD.T, strict=True)
+        ),
+    ),
+}
+SOURCES = ["arrays", "pandas", "polars", "LazyFrame", "CSV", "Parquet", "Dask"]
+each_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+
+
+def lone(columns):
+    return next(iter(columns.values())) if len(columns) == 1 else columns
+
+
+def names(columns):
+    return lone({name: name for name in columns}) if len(columns) == 1 else list(columns)
+
+
+def arguments(case, source, folder):
+    """The truth, the prediction and the keywords of a call."""
+    if source == "arrays":
+        return lone(case.y), lone(case.pred), {"weights": W, **case.options}
+    data = frame = pl.DataFrame({**case.y, **case.pred, "w": W})
+    if source in ("CSV", "Parquet"):
+        data = folder / f"rows.{source.lower()}"
+        frame.to_pandas().to_csv(data, index=False) if source == "CSV" else frame.write_parquet(
+            data
+        )
+    elif source == "Dask":
+        data = dd.from_pandas(frame.to_pandas(), npartitions=2)
+    elif source != "polars":
+        data = frame.to_pandas() if source == "pandas" else frame.lazy()
+    return names(case.y), names(case.pred), {"weights": "w", "data": data, **case.options}
+
+
+@each_case
+@pytest.mark.parametrize("source", SOURCES)
+def test_in_python(case, source, tmp_path):
+    y, pred, given = arguments(case, source, tmp_path)
+    measure, drawn = case.measure, {"resamples": 200, "rng": 0}
+    comparison = lo.compare(measure, y, pred, pred, **given, **drawn)
+    found = {
+        "score": lo.score(measure, y, pred, **given),
+        "per_observation": lo.per_observation(measure, y, pred, **given).mean(),
+        "report": lo.report(measure, y, pred, **given)["value"][0],
+        "bootstrap": lo.interval(measure, y, pred, **given, **drawn).estimate,
+        "analytic": lo.interval(measure, y, pred, **given, method="analytic").estimate,
+        "compare": comparison.a,
+    }
+    assert found == pytest.approx(dict.fromkeys(found, case.right))
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("kind", ["probability", "score"])
+def test_curves_and_the_confusion_matrix(kind, source, tmp_path):
+    y, pred, given = arguments(CASES[kind], source, tmp_path)
+    scores, even = (P, 0.5) if kind == "probability" else (NOISE, 0)
+    area = metrics.roc_auc_score(LEFT, scores, sample_weight=W)
+    assert lo.roc_curve(y, pred, **given).auc == pytest.approx(area)
+    assert lo.pr_curve(y, pred, **given).average_precision == pytest.approx(
+        metrics.average_precision_score(LEFT, scores, sample_weight=W)
+    )
+    for curve in (lo.gain_curve, lo.lift_curve):
+        from_arrays = curve(FATE, scores, weights=W, **CASES[kind].options).to_pandas()
+        pd.testing.assert_frame_equal(curve(y, pred, **given).to_pandas(), from_arrays)
+    matrix = lo.confusion_matrix(y, pred, threshold=even, **given)
+    assert matrix["churn", "churn"] == pytest.approx(W[LEFT & (scores >= even)].sum())
+
+
+@each_case
+def test_in_batches(case):
+    total = lo.Accumulator(case.measure, **case.options)
+    for rows in np.array_split(np.arange(ROWS), 2):
+        y, pred = ({name: own[rows] for name, own in each.items()} for each in (case.y, case.pred))
+        total.update(lone(y), lone(pred), weights=W[rows])
+    assert total.result() == pytest.approx(case.right)
+
+
+@each_case
+@pytest.mark.parametrize("source", ["CSV", "Parquet"])
+def test_in_the_shell(case, source, tmp_path, capsys):
+    file = arguments(case, source, tmp_path)[2]["data"]
+    flags = [("target", name) for name in case.y] + [("pred", name) for name in case.pred]
+    flags += [("measure", case.measure), ("weights", "w"), *case.options.items()]
+    line = ["score", str(file), *(f"--{name}={value}" for name, value in flags), "--json"]
+    for more in ([], ["--ci"]):
+        assert main([*line, *more]) == 0
+        assert json.loads(capsys.readouterr().out)["results"][0]["value"] == pytest.approx(
+            case.right
+        )
+
+
+def echo(case):
+    """A model whose features are its predictions, and which has only the method that gives them."""
+    classes = np.unique(lone(case.y)) if len(case.y) == 1 else None
+    classifies = classes is not None and classes.dtype.kind == "U"
+
+    def fit(self, X, y):
+        if classifies:
+            self.classes_ = classes
+        return self
+
+    def output(self, X):
+        if case.method == "predict":
+            return X.iloc[:, 0].to_numpy() if X.shape[1] == 1 else X
+        if X.shape[1] > 1:
+            return X[classes].to_numpy()
+        churn = X["p"].to_numpy()  # scikit-learn's lone score is that of the last class
+        return np.c_[churn, 1 - churn] if case.method == "predict_proba" else -churn
+
+    bases = (ClassifierMixin if classifies else RegressorMixin, BaseEstimator)
+    return type("Echo", bases, {"fit": fit, case.method: output})()
+
+
+@each_case
+def test_with_a_model(case):
+    X, y = pd.DataFrame(case.pred), pd.DataFrame(case.y).squeeze()
+    model = echo(case).fit(X, y)
+    result = lo.evaluate(
+        model, X, y, resampling=lo.InSample(), measure=case.measure, weights=W, **case.options
+    )
+    assert [*result.pooled.values()] == [pytest.approx(case.right)]
+    if lo.info(case.measure).direction == "none":
+        with pytest.raises(lo.InputError, match="neither"):
+            lo.scorer(case.measure)
+    else:
+        value = lo.scorer(case.measure, **case.options)(model, X, y, sample_weight=W)
+        assert abs(value) == pytest.approx(case.right)
