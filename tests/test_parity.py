@@ -203,7 +203,7 @@ def echo(case):
         if case.method == "predict":
             return X.iloc[:, 0].to_numpy() if X.shape[1] == 1 else X
         if X.shape[1] > 1:
-            return X[classes].to_numpy()
+            return X.add_prefix("p_")
         churn = X["p"].to_numpy()  # scikit-learn's lone score is that of the last class
         return np.c_[churn, 1 - churn] if case.method == "predict_proba" else -churn
 
@@ -214,14 +214,14 @@ def echo(case):
 @each_case
 def test_with_a_model(case):
     X, y = pd.DataFrame(case.pred), pd.DataFrame(case.y).squeeze()
-    model = echo(case).fit(X, y)
+    model, options = echo(case).fit(X, y), {"operation": case.method, **case.options}
     result = lo.evaluate(
-        model, X, y, resampling=lo.InSample(), measure=case.measure, weights=W, **case.options
+        model, X, y, resampling=lo.InSample(), measure=case.measure, weights=W, **options
     )
     assert [*result.pooled.values()] == [pytest.approx(case.right)]
     if lo.info(case.measure).direction == "none":
-        with pytest.raises(lo.InputError, match="neither"):
+        with pytest.raises(lo.InputError, match="Neither a lower nor a higher"):
             lo.scorer(case.measure)
     else:
-        value = lo.scorer(case.measure, **case.options)(model, X, y, sample_weight=W)
+        value = lo.scorer(case.measure, **options)(model, X, y, sample_weight=W)
         assert abs(value) == pytest.approx(case.right)

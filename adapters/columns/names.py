@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from lossary.adapters.columns.classes import format_labels, labels_named
-from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Message, warn
+from lossary.losses.errors import Y_PRED, Message, warn
 
 _JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d_])(?=\d)")  # in probNo and in p0
 _WORD_BREAK = re.compile(rf"([\s_.:()\[\]]|{_JOINT.pattern})")
@@ -78,13 +78,6 @@ def match_targets(targets: list[Any], names: list[Any]) -> list[int]:
                 return [other.index(name) for name in own]
             if set(wanted) == set(given) and len(set(wanted)) == len(wanted):
                 return [given.index(name) for name in wanted]
-    if set(targets) & set(names):
-        raise InputError(
-            Y_TRUE,
-            f" has the columns {format_labels(targets)}, but ",
-            Y_PRED,
-            f" has {format_labels(names)}. Name them alike.",
-        )
     return _by_shared_words(targets, names)
 
 

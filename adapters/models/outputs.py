@@ -7,6 +7,7 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array, as_array, column_names, numbers
 from lossary.adapters.columns.classes import Classes, format_labels, in_order, labels_named
 from lossary.adapters.columns.labels import Labels, plain_label
+from lossary.adapters.columns.names import match_classes, match_targets
 from lossary.adapters.models.estimators import Operation, model_name, tags_of
 from lossary.adapters.models.nesting import descends_from, layers
 from lossary.losses.errors import InputError, Message, Option, warn
@@ -34,8 +35,8 @@ def predicted(
     names = column_names(output)
     if operation == "predict" or classes is None:
         values = as_array(output, f"The output of {operation}")
-        if names and targets and values.ndim == 2 and set(names) == set(targets):
-            return values[:, [names.index(name) for name in targets]]
+        if names and targets and len(names) == len(targets):
+            return values[:, match_targets(targets, names)]
         return values
     values = numbers(output, f"The output of {operation}")
     own = _column_classes(model, names if values.ndim == 2 else None, classes)
@@ -128,6 +129,8 @@ def _column_classes(model: Any, names: list[Any] | None, classes: Classes) -> li
     known = set(classes.labels)
     if names and known.issuperset(named := labels_named(names, classes.labels)):
         return named
+    if names and len(names) == len(known) and (spelt := match_classes(names, [*known], [*known])):
+        return spelt
     if not hasattr(model, "classes_"):
         if list(classes.labels) != in_order(classes.labels):
             raise InputError(

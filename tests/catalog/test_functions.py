@@ -74,3 +74,14 @@ def test_a_functions_own_positive_class_must_agree(f1):
 def test_a_scorer_is_not_a_measure():
     with pytest.raises(lo.InputError, match="scikit-learn scorer"):
         lo.score(metrics.get_scorer("f1"), [0, 1], [0, 1])
+
+
+def test_keyword_only_arguments_are_parameters():
+    @lo.measure(direction="minimize")
+    def powered(y, p, *, power=2):
+        return abs(p - y) ** power
+
+    assert powered([0, 0], [1, 3], weights=[3, 1]) == 3
+    assert powered([0, 0], [1, 3], power=3) == lo.score(powered(power=3), [0, 0], [1, 3]) == 14
+    with pytest.raises(lo.InputError, match="power"):
+        powered(exponent=3)

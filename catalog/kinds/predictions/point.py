@@ -1,6 +1,6 @@
 """A predicted number for each row, or one for each of several targets."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from lossary.adapters.columns.arrays import LooseNames, column_names
 from lossary.adapters.columns.classes import format_labels
@@ -41,11 +41,22 @@ class Point(Kind):
         names = next(stated, list(range(y.shape[1])))
         if len(set(names)) < len(names):
             raise InputError(f"The targets' names repeat: {format_labels(names)}.")
+        if own and other and set(own) & set(other) and _folded(own) != _folded(other):
+            raise InputError(
+                Y_TRUE,
+                f" has the columns {format_labels(own)}, but ",
+                Y_PRED,
+                f" has {format_labels(other)}. Name them alike.",
+            )
         places = match_targets(own, other) if own and other else range(len(names))
         return [
             Matched(y[:, at], pred[:, place], target=name)
             for at, (name, place) in enumerate(zip(names, places, strict=True))
         ]
+
+
+def _folded(names: list[Any]) -> set[str]:
+    return {str(name).casefold() for name in names}
 
 
 KIND = Point()
