@@ -77,10 +77,10 @@ def test_a_scorer_is_not_a_measure():
 
 
 def test_keyword_only_arguments_are_parameters():
-    @lo.measure(direction="minimize")
-    def powered(y, p, *, power=2):
+    def errors(y, p, *, power=2):
         return abs(p - y) ** power
 
+    powered = lo.measure(errors, direction="minimize")
     assert powered([0, 0], [1, 3], weights=[3, 1]) == 3
     assert powered([0, 0], [1, 3], power=3) == lo.score(powered(power=3), [0, 0], [1, 3]) == 14
     with pytest.raises(lo.InputError, match="power"):
