@@ -123,6 +123,9 @@ from .catalog.measures.regression.explained import (
 from .catalog.measures.regression.intervals import (
     coverage as coverage,
     interval_score as interval_score,
+    interval_width as interval_width,
+    quantile_coverage as quantile_coverage,
+    quantile_score as quantile_score,
     weighted_interval_score as weighted_interval_score,
 )
 from .catalog.measures.regression.relative_errors import (

@@ -36,8 +36,9 @@ class QuantileLoss(DistanceLoss):
             "At τ = 0.5 it is half the absolute error.",
             "Texts that define the residual as y − ŷ show τ and 1 − τ the other way round.",
             "Score a forecast at the level it was made for; losses at different τ do not compare.",
+            "It reads one column. For a table of quantiles, quantile_score gives it at each level.",
         ),
-        related=("d2_pinball", "interval_score", "ExpectileLoss", "L1DistLoss"),
+        related=("quantile_score", "d2_pinball", "interval_score", "ExpectileLoss", "L1DistLoss"),
         aliases=("pinball", "pinball_loss", "quantile_loss", "check_loss"),
         tags=(
             "asymmetric",

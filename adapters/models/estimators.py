@@ -11,7 +11,9 @@ from lossary.losses.errors import InputError
 
 __all__ = ["Context", "check_takes_weights", "last_step"]
 
-Operation = Literal["predict", "predict_proba", "decision_function", "predict_survival_function"]
+Operation = Literal[
+    "predict", "predict_proba", "decision_function", "predict_std", "predict_survival_function"
+]
 
 
 def check_model(model: Any) -> None:

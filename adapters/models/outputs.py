@@ -65,6 +65,13 @@ def predicted(
     return full
 
 
+def raw_prediction(model: Any, X: Any) -> Any:
+    """What `predict` gives, with its columns' names."""
+    output = model.predict(X)
+    _refuse_reordered(output, X)
+    return output
+
+
 def refuse_pairwise_scores(model: Any) -> None:
     """For more than two classes: one-against-one scores would be read as those of the classes."""
     for each in layers(model):

@@ -115,6 +115,8 @@ class Kind:
     """Whether it is on a model's own scale, so that no measure's domain limits it."""
     grouping: str | None = None
     """The argument, such as "query", that names the units within which it is scored."""
+    screens: bool = False
+    """Whether `check` refuses some finite values, and so can never be left out."""
     methods: tuple[str, ...] = ("predict",)
     """The methods of a model that give it, best first."""
     serves: ClassVar[Mapping[str | None, str]] = {}
@@ -130,8 +132,17 @@ class Kind:
         """Whether the number of its columns is the model's to choose."""
         return self.truth.numeric is True and len(self.widths) > 1
 
+    @property
+    def spec(self) -> str | None:
+        """Its name with any arguments, from which `kind_named` makes it again."""
+        return self.name
+
+    def with_arguments(self, arguments: tuple[str, ...]) -> "Kind":
+        """The kind that `prediction="name(arguments)"` means."""
+        raise InputError(Option("prediction", self.name), " takes nothing in brackets.")
+
     def __repr__(self) -> str:
-        return f"<kind {self.name}>"
+        return f"<kind {self.spec}>"
 
     # What a measure is given
 
@@ -155,6 +166,16 @@ class Kind:
         if own is self or own.name is None:
             return own
         return kind_named(self.serves[own.name]) if own.name in self.serves else None
+
+    def said_by(self, parameters: Mapping[str, Any]) -> "Kind | None":
+        """What y_pred holds for the whole call, where a measure of this kind is part of it."""
+        return None
+
+    def derived(
+        self, own: "Kind", parameters: Mapping[str, Any], estimates: str | None
+    ) -> "Kind | None":
+        """What is worked out for a measure of the kind `own`, where y_pred is of this kind."""
+        return None
 
     def check_implied(self, key: str) -> None:
         """Refuse to take y_pred for this kind, where nobody has said that it is."""
@@ -184,6 +205,10 @@ class Kind:
 
     # From the caller's columns to rows
 
+    def unpacked(self, y_pred: Any, y_true: Any) -> "tuple[Kind, Any] | None":
+        """For an object without rows that can only be of this kind: its kind and its columns."""
+        return None
+
     def convert(self, column: Any, options: Options) -> Column:
         """The caller's y_pred with one entry for each row. Some may be missing."""
         return numbers(column, Y_PRED)
@@ -196,6 +221,13 @@ class Kind:
         """Refuse values that no measure can score. `where` names a row."""
         check_finite(rows.y, Y_TRUE, where)
         check_finite(rows.pred, Y_PRED, where)
+
+    def suspect(self, rows: Rows) -> Array | None:
+        """Which rows can be scored, but deserve a remark."""
+        return None
+
+    def remark(self, count: int, rows: int | None) -> None:
+        """Warn of so many suspect rows, or refuse them. For one fold of several, `rows` is None."""
 
     def arguments(self, rows: Rows) -> tuple[Any, ...]:
         """What a user's function of this kind is called with: copies, which it may change."""
@@ -249,34 +281,17 @@ class Kind:
                 yield allowed(y), allowed(pred)
 
 
-class Spread(Kind):
-    """Several numbers in each row, which together predict one."""
-
-    layout: str
-    """The columns that it needs, for an error: "one per quantile"."""
-
-    def match(self, given: Given, options: Options) -> list[Matched]:
-        y, pred = given.y, given.pred.reshape(len(given.pred), -1)
-        if y.ndim != 1 or (not self.has_any_width and pred.shape[1:] != self.widths):
-            raise InputError(
-                f"{given.key} needs one column in ",
-                Y_TRUE,
-                ", and in ",
-                Y_PRED,
-                f" {self.layout}; their shapes are {y.shape} and {pred.shape}.",
-            )
-        return [Matched(y, pred)]
-
-    def columns(self, values: Floats, width: int) -> Floats:
-        return np.repeat(values[:, None], width, axis=1)
-
-
 def kind_named(name: str | None) -> Kind:
     return load_kind(name)  # type: ignore[no-any-return]
 
 
 def all_kinds() -> list[Kind]:
     return [kind_named(name) for name in kind_names()]
+
+
+def unpack(y_pred: Any, y_true: Any) -> tuple[Kind, Any] | None:
+    """The kind and the columns of an object that says what it is, as SciPy's distributions do."""
+    return next(filter(None, (each.unpacked(y_pred, y_true) for each in all_kinds())), None)
 
 
 def usual_for(y: Any) -> str | None:

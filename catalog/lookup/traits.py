@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lossary.catalog.kinds.base import Spread
 from lossary.catalog.kinds.of_classes import OfClasses
 from lossary.catalog.kinds.predictions.point import Point
+from lossary.catalog.kinds.spread import Spread
 from lossary.catalog.lookup.loss_forms import PROBABILITY, form_of
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.names import _builtin
@@ -98,7 +98,7 @@ def _sections(measure: Measure) -> Iterator[Section]:
         options["undefined"] = math.nan
         return lambda xs: per_observation(measure, np.full(len(xs), y), pred(xs), **options)
 
-    kind = measure._kind
+    kind = measure._kind.for_parameters(measure.params)
     if isinstance(kind, OfClasses) and not kind.by_class:
         for y in (0, 1):
             yield Section(along(y, lambda xs: (xs > 0).astype(int), classes=[0, 1]))
@@ -113,9 +113,9 @@ def _sections(measure: Measure) -> Iterator[Section]:
         for truth in (1.0, 2.5, 0.0) if truths.low == 0 and not truths.open_low else (1.0, 2.5):
             yield Section(along(truth, np.copy), predictions, truth)
     elif isinstance(kind, Spread):  # as it moves, and as it widens
-        spread = np.linspace(-1, 1, len(measure.params.get("levels") or ()) or kind.widths[0])
-        yield Section(along(1.0, lambda xs: xs[:, None] + spread))
-        yield Section(along(1.0, lambda xs: xs[:, None] * spread), Domain(0))
+        around, told = kind.around, kind.trial_options
+        yield Section(along(1.0, lambda xs: around(xs, np.ones_like(xs)), **told))
+        yield Section(along(1.0, lambda xs: around(np.zeros_like(xs), xs), **told), Domain(0))
 
 
 def _is_defined(section: Section) -> bool:

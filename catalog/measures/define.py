@@ -110,7 +110,6 @@ class Facts(TypedDict):
     binary: NotRequired[bool]
     takes_scores: NotRequired[bool]
     also_reads: NotRequired[tuple[str, ...]]
-    also_reads: NotRequired[tuple[str, ...]]
     per: NotRequired[str]
     grouping: NotRequired[str]
     truth: NotRequired[Domain | Callable[..., Domain | None]]

@@ -80,8 +80,6 @@ class Measure:
     """Other kinds of prediction that it reads as they are, and not converted to its own."""
     _takes_fractions: bool = False
     """Whether a measure of probabilities also takes a truth between 0 and 1."""
-    _also_reads: tuple[str, ...] = ()
-    """The other kinds of prediction whose rows it is given as they are."""
     _per: str | None = None
     """Which of `PARTS` it has a value for, if that is neither a class nor a target."""
     _grouping: str | None = None

@@ -1,5 +1,6 @@
 """What the columns are to each measure: decided here, once a call, from what was asked."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from lossary.adapters.columns.arrays import is_table
@@ -82,7 +83,36 @@ def kinds_read(
 ) -> dict[str, Kind]:
     """As which kind each measure reads `y_pred`."""
     beside = {each._kind for each in measures.values()}
-    return {key: _kind_read(key, each, beside, columns, options) for key, each in measures.items()}
+    held = kinds_held(measures, options.prediction)
+    return {
+        key: _kind_read(key, each, held[key], beside, columns, options)
+        for key, each in measures.items()
+    }
+
+
+def kinds_held(measures: Mapping[str, Measure], stated: str | None) -> dict[str, Kind | None]:
+    """What `y_pred` holds for each measure: as stated, or as a parameter such as `levels` says.
+
+    One measure may say it for the others. A kind with arguments says more than one without.
+    """
+    said = {key: each._kind.said_by(each.params) for key, each in measures.items()}
+    held: dict[str, Kind | None] = {}
+    for key, each in measures.items():
+        kinds = [kind for kind in (said[key], *said.values()) if kind]
+        kinds.sort(key=lambda kind: kind.spec == kind.name)
+        if stated is None:
+            held[key] = next((kind for kind in kinds if _read_from(kind, each)), None)
+        else:
+            held[key] = next((kind for kind in kinds if kind.name == stated), kind_named(stated))
+    return held
+
+
+def _read_from(held: Kind, measure: Measure) -> Kind | None:
+    """What a measure reads of `held` as it is, or has worked out from it."""
+    if held.name in measure._also_reads:
+        return held
+    parameters = (measure.loss or measure).params
+    return held.derived(measure._kind, parameters, measure.about.estimates)
 
 
 def _plan(measures: dict[str, Measure], columns: Description, options: Options) -> Plan:
@@ -97,15 +127,18 @@ def _plan(measures: dict[str, Measure], columns: Description, options: Options) 
 
 
 def _kind_read(
-    key: str, measure: Measure, beside: set[Kind], columns: Description, options: Options
+    key: str,
+    measure: Measure,
+    held: Kind | None,
+    beside: set[Kind],
+    columns: Description,
+    options: Options,
 ) -> Kind:
     own, stated = measure._kind, kind_named(options.prediction)
-    if options.prediction is None:
+    if held is None:
         kind: Kind | None = own.implied(beside, columns, options, measure.params)
-    elif stated.name in measure._also_reads:
-        kind = stated
     else:
-        kind = stated.read_by(own, measure._takes_scores)
+        kind = _read_from(held, measure) or held.read_by(own, measure._takes_scores)
     if kind is None:
         raise InputError(f"{key} reads {own.wanted}, but ", Y_PRED, f" holds {stated.noun}.")
     # Against a fraction, a probability is a number like any other.
@@ -124,7 +157,8 @@ def _view(kind: Kind, grouping: str | None, measures: dict[str, Measure], raw: b
             truth, predicted = each._domains()
             limits += [Limit(key, "y_true", truth)] if truth else []
             limits += [Limit(key, "y_pred", predicted)] if predicted and not raw else []
-    screen = bool(limits) or not any(each._propagates_nan for each in measures.values())
+    noticed = any(each._propagates_nan for each in measures.values())
+    screen = bool(limits) or kind.screens or not noticed
     return View(kind, measures, recipes, needs, tuple(limits), screen, raw, grouping)
 
 

@@ -9,7 +9,7 @@ from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.labels import Column, Labels, encode, length, take
 from lossary.adapters.columns.missing import NothingLeft, complete_rows, refuse_missing
 from lossary.adapters.columns.weights import check_weights, weight_column, with_class_weights
-from lossary.catalog.kinds.base import Description, Given
+from lossary.catalog.kinds.base import Description, Given, unpack
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Reading, Rows
 from lossary.catalog.kinds.truths import CLASS, check_one_class_a_row
@@ -17,30 +17,40 @@ from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import GROUPINGS, Columns
 from lossary.catalog.scoring.plan import Plan, View, describe, plan
 from lossary.catalog.scoring.scoring import Scoring, TargetRows
+from lossary.catalog.scoring.suspects import count_suspects, remark_on
 from lossary.losses.errors import Y_PRED, Y_TRUE, Argument, InputError, Option
+
+Plans = dict[tuple[Description, str | None], Plan]
 
 
 def prepare(
     measures: dict[str, Measure],
     columns: Columns,
     options: Options,
-    plans: dict[Description, Plan] | None = None,
+    plans: Plans | None = None,
 ) -> Scoring:
     """Convert the columns, fix the classes, and drop missing rows if that was asked for.
 
-    A caller with many batches keeps the plan for them in `plans`.
+    A caller with many batches keeps the plan for them in `plans`, and remarks on the `suspects`
+    of them all.
     """
     y_true, y_pred, weights = columns[:3]
     if columns.where is not None:
         options = options._replace(where=columns.where)
+    if not hasattr(y_pred, "__len__") and (found := unpack(y_pred, y_true)):
+        kind, y_pred = found
+        if options.prediction not in (None, kind.name, kind.spec):
+            said = Option("prediction", options.prediction)
+            raise InputError(Y_PRED, f" holds {kind.noun}. Leave out ", said, ".")
+        options = options._replace(prediction=kind.spec)
     groups = {name: each for name in GROUPINGS if (each := getattr(columns, name)) is not None}
     if type(y_true) is not np.ndarray or type(y_pred) is not np.ndarray or groups:
         check_indexes(y_true=y_true, y_pred=y_pred, weights=weights, **groups)
     description = describe(measures, y_true, y_pred, options)
-    plans = {} if plans is None else plans
-    if description not in plans:
-        plans[description] = plan(measures, description, options)
-    views = plans[description].views
+    known, memo = {} if plans is None else plans, (description, options.prediction)
+    if memo not in known:
+        known[memo] = plan(measures, description, options)
+    views = known[memo].views
     for name in groups:
         if all(view.grouping != name for view in views):
             raise InputError(
@@ -70,7 +80,10 @@ def prepare(
         for view, own in zip(views, converted, strict=True)
         for part in _match(view, own, weights, (y_true, y_pred), options)
     ]
-    return Scoring(measures, options, parts, size, kept, dropped)
+    suspects = count_suspects(part.rows for part in parts)
+    if plans is None:
+        remark_on(suspects)
+    return Scoring(measures, options, parts, size, kept, dropped, suspects)
 
 
 def _convert(
@@ -104,6 +117,6 @@ def _match(
         view.check(matched, options)
         y, pred, classes, target, columns = matched
         how = options.threshold, options.link, view.raw, view.limits
-        reading = Reading(view.kind.name, classes, *how, columns)
+        reading = Reading(view.kind.spec, classes, *how, columns)
         parts.append(TargetRows(view, target, Rows(y, pred, weights, reading, groups)))
     return parts

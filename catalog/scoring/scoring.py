@@ -12,6 +12,7 @@ from lossary.catalog.kinds.options import SKIP, Options
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.measure import Measure, NoRowValues
 from lossary.catalog.scoring.plan import View
+from lossary.catalog.scoring.suspects import Suspects
 from lossary.catalog.scoring.tally import Tally, TargetTally
 from lossary.catalog.summaries.base import Sum, Summary
 from lossary.losses.errors import InputError
@@ -37,6 +38,7 @@ class Scoring(NamedTuple):
     kept: Array | None = None
     """Where missing values were dropped, the original positions of the rows that remain."""
     dropped: int = 0
+    suspects: Suspects = ()
 
     def take(self, rows: Array | slice) -> "Scoring":
         """Some of the rows, with the same classes."""

@@ -7,15 +7,15 @@ from typing import Any, Self
 from lossary.adapters.columns.arrays import as_array
 from lossary.adapters.columns.classes import warn_if_coded_differently
 from lossary.adapters.columns.missing import NothingLeft, position
-from lossary.catalog.kinds.base import Description
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.merge import merged
-from lossary.catalog.scoring.plan import Plan, check_classes
-from lossary.catalog.scoring.prepare import prepare
+from lossary.catalog.scoring.plan import check_classes
+from lossary.catalog.scoring.prepare import Plans, prepare
 from lossary.catalog.scoring.scoring import Scoring
+from lossary.catalog.scoring.suspects import Suspects, added, remark_on
 from lossary.catalog.scoring.tally import Tally
 from lossary.catalog.summaries.base import StoredRows
 from lossary.losses.errors import InputError
@@ -36,6 +36,8 @@ def keeps_rows(measure: Measure) -> bool:
 class Stream:
     """The tallies of each group, which here is only (). A call that raises changes nothing."""
 
+    _suspects: Suspects = ()
+
     def __init__(self, measures: dict[str, Measure], options: Options) -> None:
         self.measures, self.options = measures, options
         self._keeps = [key for key, each in measures.items() if keeps_rows(each)]
@@ -48,7 +50,7 @@ class Stream:
         self._predicted: dict[Any, None] = {}
 
     @cached_property
-    def _plans(self) -> dict[Description, Plan]:
+    def _plans(self) -> Plans:
         return {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -73,11 +75,13 @@ class Stream:
             scoring = scoring._replace(parts=parts)
         tallies = self._split(batch, scoring, scoring.size + scoring.dropped)
         self._take(tallies, _emptied(next(iter(tallies.values()))[0]), 0, *labels)
+        self._suspects = added(self._suspects, scoring.suspects)
 
     def absorb(self, other: Self) -> Self:
         """Add the batches of a stream with the same measures and options."""
         tallies = {key: list(own) for key, own in other._tallies.items()}
         self._take(tallies, other._blank, other._lost, [*other._true], [*other._predicted])
+        self._suspects = added(self._suspects, other._suspects)
         return self
 
     def tallies(self) -> dict[Key, Tally]:
@@ -86,6 +90,7 @@ class Stream:
             fault = "Every row has a missing value" if self._lost else "There are no rows"
             raise InputError(f"{fault}, so there is nothing to score.")
         warn_if_coded_differently([*self._true], [*self._predicted])
+        remark_on(self._suspects)
         found = {key: self._merged(own) for key, own in self._tallies.items()}
         key, first = next(iter(found.items()))
         return found | {key: first._replace(dropped=first.dropped + self._lost)}

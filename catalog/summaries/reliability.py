@@ -21,7 +21,8 @@ def equal_weight_edges(scores: Floats, weights: Floats, bins: int) -> Floats:
     """The edges between bins of equal weight, among distinct scores that rise."""
     running = weights.cumsum()
     # The tolerance keeps rounding from moving an edge by a row.
-    return scores.take(running.searchsorted(equal_edges(bins) * (running[-1] * (1 - 1e-10))))
+    places: Array = running.searchsorted(equal_edges(bins) * (running[-1] * (1 - 1e-10)))
+    return scores[places]
 
 
 def bin_sums(probabilities: Floats, outcomes: Array, weights: Floats, edges: Floats) -> Floats:

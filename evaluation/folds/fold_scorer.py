@@ -11,13 +11,15 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import Classes, in_order
 from lossary.adapters.models.estimators import Operation
-from lossary.catalog.kinds.base import Wanted, kind_named
+from lossary.catalog.kinds.base import Kind, Wanted, kind_named
 from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.spread import Spread
 from lossary.catalog.kinds.truths import JointTruth
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.prepare import prepare
 from lossary.catalog.scoring.scoring import Scoring
+from lossary.catalog.scoring.suspects import remark_on
 from lossary.catalog.scoring.tally import Outcome
 from lossary.evaluation.folds.response_methods import ResponseMethod
 from lossary.evaluation.folds.target import Target, joint_truth
@@ -48,8 +50,7 @@ class Predictor(NamedTuple):
         for key, (operation, _, holds) in responses.items():
             own = [each for each in measures if responses[each].operation == operation]
             wanted = Wanted(classes, names, {each: measures[each].params for each in own})
-            kind = kind_named(holds).read_by(measures[key]._kind, False) if holds else None
-            kinds.setdefault(operation, ((kind or measures[key]._kind).name, wanted))
+            kinds.setdefault(operation, (_output_kind(measures[key], holds).spec, wanted))
         return cls(kinds)
 
     def __call__(self, model: Any, operation: Operation, X: Any) -> Array:
@@ -139,7 +140,9 @@ class FoldScorer(NamedTuple):
         }
         where = partial(_where, self.options.where, rows)
         columns = Columns(truth, output, self.weights(rows), where=where)._replace(**within)
-        return prepare(measures, columns, self._options(response))
+        scoring = prepare(measures, columns, self._options(response), {})
+        remark_on(scoring.suspects, in_fold=True)
+        return scoring
 
     def _options(self, response: ResponseMethod) -> Options:
         decides = response.task and kind_named(response.prediction).by_class
@@ -183,7 +186,8 @@ class FoldScorer(NamedTuple):
                 whole = self.scoring(measures, response, rows, self._made_up(key, rows))
                 for part in whole.parts:
                     part.rows.ready(whole.where)
-            if not response.classifies and measure._kind.has_any_width:  # only the model knows it
+            # Only the model knows such a width.
+            if not response.classifies and _output_kind(measure, response.prediction).has_any_width:
                 continue
             with warnings.catch_warnings(action="ignore"), _only_input_errors(key):
                 trial = self.scoring(measures, response, few, self._made_up(key, few))
@@ -210,7 +214,17 @@ class FoldScorer(NamedTuple):
         if task is None:
             return values[rows]
         measure = self.measures[key]
-        return measure._kind.for_parameters(measure.params).placeholder(len(rows), values.shape[1:])
+        held = kind_named(holds)
+        kind = held if isinstance(held, Spread) else measure._kind.for_parameters(measure.params)
+        return kind.placeholder(len(rows), values.shape[1:])
+
+
+def _output_kind(measure: Measure, holds: str | None) -> Kind:
+    """The kind that asks a model for the output which this measure reads."""
+    held = kind_named(holds)
+    if isinstance(held, Spread):
+        return held
+    return (held.read_by(measure._kind, False) if holds else None) or measure._kind
 
 
 def _where(where: Callable[[int], str], rows: Array, row: int) -> str:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, get_args
 
+from lossary.adapters.models.deviations import offers
 from lossary.adapters.models.estimators import Operation, model_kind, model_name
 from lossary.catalog.kinds.base import Kind, kind_named
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.truths import CLASS
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.from_function import check_pos_label
-from lossary.catalog.scoring.plan import describe, kinds_read
+from lossary.catalog.scoring.plan import describe, kinds_held, kinds_read
 from lossary.losses.errors import InputError, Message, Option
 from lossary.losses.stored import record
 
@@ -57,13 +58,20 @@ def choose_responses(
     for key, measure in measures.items():
         kind = kind_wanted(key, measure, y, options)
         chosen = stated.get(key) or _natural(key, kind, model, labelled)
-        if not hasattr(model, chosen):
+        if not offers(model, chosen):
             raise _lacking(key, measure, model, chosen)
         holds = _holds(key, measure, kind, chosen, options.prediction, labelled, model)
         response = ResponseMethod(chosen, kind.truth.task, holds)
         _check_prediction(key, response, options.prediction, labelled)
         check_pos_label(key, measure, options.positive)
         responses[key] = response
+    # What one measure says of `predict` holds for the others, also when they are scored apart.
+    alike = {
+        k: measures[k] for k, r in responses.items() if r[::2] == ("predict", options.prediction)
+    }
+    for key, held in kinds_held(alike, options.prediction).items():
+        if held is not None:
+            responses[key] = responses[key]._replace(prediction=held.spec)
     return responses
 
 
@@ -107,7 +115,7 @@ def _natural(key: str, kind: Kind, model: Any, labelled: bool) -> Any:
             Option("operation", "predict"),
             ".",
         )
-    return next((each for each in kind.methods if hasattr(model, each)), kind.methods[-1])
+    return next((each for each in kind.methods if offers(model, each)), kind.methods[-1])
 
 
 def _holds(
@@ -179,7 +187,9 @@ def _lacking(key: str, measure: Measure, model: Any, operation: Operation) -> In
     if model_kind(model) is None:
         own = Option("operation", "predict")
         advice = Message(advice, " If its predict gives probabilities or scores, pass ", own, ".")
-    if operation not in _GIVES:
+    if operation == "predict_std":
+        advice = "That is predict(X, return_std=True), as BayesianRidge has it."
+    elif operation not in _GIVES:
         advice = "Pass a model that has it."
     elif hasattr(model, "predict_proba"):
         advice = Message("Leave out ", Option("operation"), " to use predict_proba.")

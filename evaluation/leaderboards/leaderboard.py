@@ -132,13 +132,17 @@ def _constant_model(setup: Setup) -> Any:
     """The training fold's class shares, or its mean; its median, where the measure rewards that."""
     from sklearn.dummy import DummyClassifier, DummyRegressor
 
+    from lossary.adapters.models.spread_baseline import SpreadBaseline
+
     measures = setup.fold_scorer.measures
     ranking = measures[ranking_key(measures)]
     if joint := setup.fold_scorer.joint:
         return joint.constant_model()
     if setup.fold_scorer.target.classes is not None:
         return DummyClassifier(strategy="prior")
-    return DummyRegressor(strategy="median" if ranking.about.estimates == "median" else "mean")
+    spread = any("predict_std" in each._kind.methods for each in measures.values())
+    regressor = SpreadBaseline if spread else DummyRegressor
+    return regressor(strategy="median" if ranking.about.estimates == "median" else "mean")
 
 
 def _baseline_note(constant: Any, served: bool) -> str:

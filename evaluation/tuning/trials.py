@@ -79,8 +79,9 @@ def results_by_model(
         for key, outcome in each.outcomes.items():
             if isinstance(outcome.value, Mapping):
                 raise InputError(
-                    f"{key} has a value for each class or target, but one number is needed here. "
-                    'Ask for an average, such as average="macro", without per_target=.'
+                    f"{key} has a value for each class, target or quantile, but one number is "
+                    'needed here. Ask for an average, such as average="macro", without '
+                    "per_target=."
                 )
         folds.append(each)
         if len(folds) == len(setup.folds):

@@ -1,10 +1,13 @@
 """A lower and an upper bound for each row."""
 
-from collections.abc import Callable
+from typing import Any
 
-from lossary.catalog.kinds.base import Example, Spread
+from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.levels import rising_order
+from lossary.catalog.kinds.base import Example
 from lossary.catalog.kinds.rows import Rows
-from lossary.losses.errors import Y_PRED, InputError
+from lossary.catalog.kinds.spread import Spread
+from lossary.losses.errors import Y_PRED, InputError, warn
 
 
 class Bounds(Spread):
@@ -18,15 +21,23 @@ class Bounds(Spread):
         [4, 1, 2],
     )
 
-    def check(self, rows: Rows, where: Callable[[int], str]) -> None:
-        super().check(rows, where)
-        if (crossed := rows.pred[:, 0] > rows.pred[:, 1]).any():
+    def arranged(self, table: Array, names: list[Any] | None, targets: list[Any] | None) -> Array:
+        return table[:, ::-1] if table.shape[1] == 2 and rising_order(names) == [1, 0] else table
+
+    def suspect(self, rows: Rows) -> Array:
+        return rows.pred[:, 0] > rows.pred[:, 1]
+
+    def remark(self, count: int, rows: int | None) -> None:
+        """Models that fit each end apart cross now and then. Most rows do only by mistake."""
+        if rows is not None and 2 * count > rows:
             raise InputError(
                 "The columns of ",
                 Y_PRED,
-                " must be the lower and the upper bound, in that order, "
-                f"but the first is the larger at {where(int(crossed.argmax()))}.",
+                " must be the lower and the upper bound, in that order, but the first is the "
+                f"larger in {count:,} of {rows:,} rows.",
             )
+        some = "some rows" if rows is None else f"{count:,} of {rows:,} rows"
+        warn(f"The lower bound is above the upper in {some}. Those intervals count as misses.")
 
 
 KIND = Bounds()

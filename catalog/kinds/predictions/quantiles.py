@@ -1,9 +1,26 @@
-"""Some quantiles of each row's predicted distribution, at the levels that a measure is told."""
+"""Some quantiles of each row's predicted distribution."""
 
-from lossary.catalog.kinds.base import Example, Spread
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from lossary.adapters.columns.arrays import Array, column_names
+from lossary.adapters.columns.classes import format_labels
+from lossary.adapters.columns.levels import (
+    Levels,
+    checked_levels,
+    columns_at,
+    named_levels,
+    place_of,
+)
+from lossary.catalog.kinds.base import Example, Given, Kind, Matched
+from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.spread import Predictive, quantiles_at
+from lossary.losses.errors import Y_PRED, InputError, Option
+from lossary.losses.facts import Floats
 
 
-class Quantiles(Spread):
+class Quantiles(Predictive):
     name, title, noun, per_row = "quantiles", "Quantiles", "quantiles", "quantiles"
     layout, widths = "one per quantile", (3, *range(1, 100))
     example = Example(
@@ -13,5 +30,79 @@ class Quantiles(Spread):
         [4, 1, 2],
     )
 
+    def __init__(self, levels: Levels = ()) -> None:
+        """Without `levels`, only the columns' names can give them."""
+        self.levels = levels
+        if levels:
+            self.widths = (len(levels),)
 
+    @property
+    def spec(self) -> str | None:
+        return f"{self.name}({', '.join(map(repr, self.levels))})" if self.levels else self.name
+
+    def with_arguments(self, arguments: tuple[str, ...]) -> Kind:
+        try:
+            return _with_levels(checked_levels([*map(float, arguments)]))
+        except ValueError as error:
+            raise InputError(f"Quantiles cannot take these levels: {error}") from None
+
+    def for_parameters(self, parameters: Mapping[str, Any]) -> Kind:
+        return quantiles_at(parameters) or self
+
+    def arranged(self, table: Array, names: list[Any] | None, targets: list[Any] | None) -> Array:
+        if not self.levels:
+            return table
+        places = columns_at(self.levels, names) if len(names or ()) == table.shape[1] else None
+        if places is None and table.shape[1] != len(self.levels):
+            raise InputError(
+                f"There are {len(self.levels)} levels, but ",
+                Y_PRED,
+                f" has {table.shape[1]} columns. Give the quantile level of each column; or, if "
+                "they are draws, pass ",
+                Option("prediction", "ensemble"),
+                ".",
+            )
+        return table if places in (None, [*range(table.shape[1])]) else table[:, places]
+
+    def match(self, given: Given, options: Options) -> list[Matched]:
+        (matched,) = super().match(given, options)
+        return [
+            matched._replace(columns=self.levels or named_levels(column_names(given.inputs[1])))
+        ]
+
+    def levels_of(self, columns: Levels | None, key: str) -> Levels:
+        if levels := self.levels or columns:
+            return levels
+        raise InputError(
+            f"{key} needs the level of each quantile. Name the columns for them, as q0.1 and q0.9, "
+            "or pass them as in ",
+            Option("prediction", "quantiles(0.1, 0.5, 0.9)"),
+            ".",
+        )
+
+    def quantiles(self, matched: Matched, levels: Levels, key: str) -> Floats:
+        own = self.levels_of(matched.columns, key)
+        places = []
+        for level in levels:
+            if (place := place_of(level, own)) is None:
+                raise InputError(
+                    f"{key} reads the quantile at {level:g}, but ",
+                    Y_PRED,
+                    f" has those at {format_labels(own)}.",
+                )
+            places.append(place)
+        return matched.pred[:, places]
+
+    def means(self, matched: Matched, key: str) -> Floats:
+        """Quantiles do not give the mean, so their median is the point."""
+        return self.quantiles(matched, (0.5,), key)[:, 0]
+
+    def bounds(self, matched: Matched, alpha: float | None, key: str) -> Floats:
+        own = self.levels_of(matched.columns, key)
+        if len(own) > 1 and (alpha is None or len(own) == 2):
+            return self.quantiles(matched, (min(own), max(own)), key)
+        return super().bounds(matched, alpha, key)
+
+
+_with_levels = cache(Quantiles)
 KIND = Quantiles()

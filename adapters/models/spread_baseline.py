@@ -1,0 +1,23 @@
+"""A leaderboard's baseline for measures of a distribution."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.dummy import DummyRegressor
+
+from lossary.losses.stored import record
+
+
+@record
+class SpreadBaseline(DummyRegressor):  # type: ignore[misc]
+    """A constant, whose standard deviation is that of the training targets about it."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        super().fit(X, y, sample_weight)
+        squares = (np.reshape(y, (len(y), -1)) - self.constant_) ** 2
+        self.deviation_ = np.sqrt(np.average(squares, axis=0, weights=sample_weight))
+        return self
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        means = super().predict(X)
+        return (means, np.broadcast_to(self.deviation_, means.shape)) if return_std else means
