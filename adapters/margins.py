@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -95,10 +94,12 @@ def to_margins(
             f"{format_labels(found.labels)}. ",
             MULTICLASS_ADVICE,
         )
-    convert: Callable[..., tuple[Floats, Floats]] = partial(from_probabilities, link=link)
-    convert = {"score": from_scores, "logit": from_logits}.get(prediction, convert)
+    given = truth.codes_in(found.labels), values, found.pivot, multiclass
     with np.errstate(all="ignore"):
-        signs, scores = convert(truth.codes_in(found.labels), values, found.pivot, multiclass)
+        if prediction == "probability":
+            signs, scores = from_probabilities(*given, link)
+        else:
+            signs, scores = from_logits(*given) if prediction == "logit" else from_scores(*given)
     return signs * scores
 
 

@@ -2,18 +2,41 @@
 
 import numpy as np
 
+from lossary.adapters.margins import Multiclass, check_multiclass, check_no_favourite
 from lossary.catalog.measures.builtin import all_measures
+from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.from_loss import per_row
 from lossary.catalog.registry.specs import resolve
-from lossary.losses import L1DistLoss, L2DistLoss, LogitMarginLoss, Loss
-from lossary.losses.errors import InputError
+from lossary.losses import CrossEntropyLoss, L1DistLoss, L2DistLoss, LogitMarginLoss, Loss
+from lossary.losses.errors import InputError, Option
 
 _MEANS_OF = {"mse": L2DistLoss, "mae": L1DistLoss, "log_loss": LogitMarginLoss}
 
 
-def trainable(asked: Loss | str, trainer: str) -> Loss:
-    """The loss that `asked` names. One that gives `trainer` no slope to follow is refused."""
-    loss = _loss_of(asked)
+def trainable(
+    asked: Loss | str, trainer: str, multiclass: Multiclass | None = None
+) -> tuple[Loss, Multiclass | None]:
+    """The loss that `asked` names, and its multiclass form, which a spec may name too."""
+    check_multiclass(multiclass)
+    measure = resolve(asked)
+    loss, own = _loss_of(measure), measure.params.get("multiclass")
+    if own and multiclass and own != multiclass:
+        raise InputError(f"multiclass is given twice: in {measure}, and as {multiclass!r}.")
+    multiclass = multiclass or own
+    if multiclass == "softmax" and loss == CrossEntropyLoss():
+        loss = LogitMarginLoss()
+    if multiclass is not None and loss.reads != "score":
+        raise InputError(
+            Option("multiclass", multiclass),
+            f" needs a margin loss such as LogitMarginLoss or L1HingeLoss, not {loss}.",
+        )
+    _check_slope(loss, trainer)
+    check_no_favourite(loss, multiclass)
+    return loss, multiclass
+
+
+def _check_slope(loss: Loss, trainer: str) -> None:
+    """Refuse a loss that gives `trainer` nothing to follow."""
     if loss.reads == "label":
         raise refusal(trainer, loss, "it compares labels, and so has no slope", "LogitMarginLoss")
     y, yhat = {
@@ -32,7 +55,6 @@ def trainable(asked: Loss | str, trainer: str) -> Loss:
         if positive == negative == 0:
             why = "it has no slope at a score of 0, so a model would stay there"
         raise refusal(trainer, loss, why, "L1HingeLoss or LogitMarginLoss")
-    return loss
 
 
 def names_log_loss(asked: Loss | str) -> bool:
@@ -47,8 +69,7 @@ def refusal(trainer: str, loss: Loss, why: str, instead: str) -> InputError:
     )
 
 
-def _loss_of(asked: Loss | str) -> Loss:
-    measure = resolve(asked)
+def _loss_of(measure: Measure) -> Loss:
     if measure.loss is not None:
         return measure.loss
     if measure.name in _MEANS_OF and measure == all_measures()[measure.name]:

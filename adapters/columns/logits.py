@@ -50,7 +50,8 @@ def probabilities(logits: Floats) -> Floats:
     if logits.ndim == 1:
         return sigmoid(logits)
     odds: Floats = np.exp(_behind(logits, logits.max(axis=1, keepdims=True)))
-    return np.divide(odds, odds.sum(axis=1, keepdims=True))
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds
 
 
 def log_odds(logits: Floats) -> Floats:
@@ -65,7 +66,8 @@ def log_odds(logits: Floats) -> Floats:
     behind = _behind(logits, best)
     # Every other class has the best one among its rivals, so this difference never cancels.
     rivals = 1 + (rest * np.exp(second - best) - np.exp(behind))
-    return np.where(logits > second, lead, behind - np.log(rivals))
+    result: Floats = np.where(logits > second, lead, behind - np.log(rivals))
+    return result
 
 
 def _behind(logits: Floats, best: Floats) -> Floats:

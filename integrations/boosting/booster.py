@@ -21,13 +21,15 @@ from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.labels import Labels, encode
 from lossary.adapters.columns.missing import refuse_missing
 from lossary.adapters.columns.weights import checked_weights
+from lossary.adapters.margins import Multiclass
 from lossary.adapters.models.features import features, row_count
 from lossary.catalog.registry.specs import MeasureLike
 from lossary.integrations.boosting.eval_metric import EvalMetric
 from lossary.integrations.boosting.libraries import Data, Training, library_of
 from lossary.integrations.boosting.objective import Objective
-from lossary.losses.base import Loss
-from lossary.losses.errors import InputError, warn
+from lossary.integrations.trainable import names_log_loss
+from lossary.losses import CrossEntropyLoss, Loss
+from lossary.losses.errors import InputError, Option, warn
 from lossary.losses.facts import Floats
 from lossary.losses.stored import public
 
@@ -37,17 +39,18 @@ def _classifies(booster: "Booster") -> bool:
 
 
 def _has_probabilities(booster: "Booster") -> bool:
-    return _classifies(booster) and Objective(booster.loss)._descent.has_link
+    return _classifies(booster) and Objective(booster.loss, multiclass=booster.multiclass)._has_link
 
 
 @public
 class Booster(BaseEstimator):  # type: ignore[misc]
     """A LightGBM or XGBoost estimator, trained on `loss`: a loss object, or its spec.
 
-    The loss makes it a regressor, whose `predict` is on the target's scale, or a classifier of
-    two classes, which has `predict_proba` only if the loss has a link. `positive` names the
-    positive class, where the loss or the metric depends on it. `metric` is the measure that is
-    taken on `eval_set` and stops training early; by default it is the loss.
+    The loss makes it a regressor, whose `predict` is on the target's scale, or a classifier,
+    which has `predict_proba` only if the loss has a link. `positive` names the positive one of two
+    classes, where the loss or the metric depends on it. `metric` is the measure that is taken on
+    `eval_set` and stops training early; by default it is the loss. More than two classes train as
+    `multiclass` says: by default "ovr", one against the rest, but "softmax" for "log_loss".
 
     After `fit`, `estimator_` is the trained copy, whose raw scores lack the constant `start_`.
 
@@ -60,6 +63,8 @@ class Booster(BaseEstimator):  # type: ignore[misc]
     array([ 2., 18.])
     """
 
+    multiclass: Multiclass | None = None  # for one that was pickled without it
+
     def __init__(
         self,
         estimator: Any,
@@ -67,11 +72,13 @@ class Booster(BaseEstimator):  # type: ignore[misc]
         loss: Loss | str,
         positive: Any = None,
         metric: MeasureLike | None = None,
+        multiclass: Multiclass | None = None,
     ) -> None:
         self.estimator = estimator
         self.loss = loss
         self.positive = positive
         self.metric = metric
+        self.multiclass = multiclass
 
     def fit(
         self,
@@ -87,12 +94,18 @@ class Booster(BaseEstimator):  # type: ignore[misc]
 
         Other `arguments`, such as LightGBM's `callbacks`, go to the estimator's `fit`.
         """
-        library, objective = library_of(self.estimator), Objective(self.loss)
+        library = library_of(self.estimator)
+        objective = Objective(self.loss, multiclass=self.multiclass)
         library.check(self.estimator, arguments)
+        classes = self._classes(objective, y)
+        if classes is None or len(classes.labels) == 2:
+            objective = Objective(objective.loss)
+        elif objective.multiclass is None:
+            softmax = names_log_loss(self.loss) or objective.loss == CrossEntropyLoss()
+            objective = Objective(objective.loss, multiclass="softmax" if softmax else "ovr")
         watched = objective.loss if self.metric is None else self.metric
         metric = EvalMetric(watched, objective=objective)
         model = clone(self.estimator)
-        classes = self._classes(objective, y)
         data = _with_class_weight(
             model, classes, _data(objective, classes, X, y, sample_weight, "y")
         )
@@ -120,15 +133,17 @@ class Booster(BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Array:
-        """Values on the target's scale; or labels, by the sign of the score."""
+        """Values on the target's scale; or labels, by the sign of the score or the highest one."""
         raw = self._raw(X)
         if not hasattr(self, "classes_"):
             return self._training.objective.inverse_link(raw)
-        return self.classes_.take((raw < 0 if self._reversed else raw > 0).astype(np.intp))
+        chosen = raw.argmax(axis=1) if raw.ndim == 2 else raw < 0 if self._reversed else raw > 0
+        labels: Array = self.classes_.take(chosen.astype(np.intp))
+        return labels
 
     @available_if(_classifies)  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Floats:
-        """Raw scores. As everywhere in scikit-learn, those above 0 favour `classes_[1]`."""
+        """A raw score for each of `classes_`; of two, one that favours `classes_[1]` above 0."""
         raw = self._raw(X)
         return -raw if self._reversed else raw
 
@@ -137,6 +152,8 @@ class Booster(BaseEstimator):  # type: ignore[misc]
         """A column for each of `classes_`, through the loss's link."""
         raw = self._raw(X)
         p = self._training.objective.inverse_link(raw)
+        if p.ndim == 2:
+            return p
         return np.column_stack([p, 1 - p] if self._reversed else [1 - p, p])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -162,7 +179,7 @@ class Booster(BaseEstimator):  # type: ignore[misc]
         tags.target_tags.required = True
         if _classifies(self):
             tags.estimator_type = "classifier"
-            tags.classifier_tags = ClassifierTags(multi_class=False)
+            tags.classifier_tags = ClassifierTags()
         else:
             tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
         return tags
@@ -184,7 +201,7 @@ class Booster(BaseEstimator):  # type: ignore[misc]
         return self._training.raw(trees)
 
     def _classes(self, objective: Objective, y: Any) -> Classes | None:
-        """The classes that train as -1 and +1, or None for a regression loss."""
+        """The classes, of which two train as -1 and +1, or None for a regression loss."""
         if not objective._descent.classifies:
             if is_classifier(self.estimator) or self.positive is not None:
                 raise InputError(
@@ -193,11 +210,19 @@ class Booster(BaseEstimator):  # type: ignore[misc]
                 )
             return None
         seen = in_order(_labels(y, "y").seen())
-        if len(seen) != 2:
+        if len(seen) < 2:
             raise InputError(
-                f"{objective.loss} needs two classes, but y has {len(seen)}: {format_labels(seen)}."
-                + " Wrap the Booster in scikit-learn's OneVsRestClassifier." * (len(seen) > 2)
+                f"{objective.loss} needs two classes or more, but y has {len(seen)} class: "
+                f"{format_labels(seen)}."
             )
+        if len(seen) > 2:
+            if self.positive is not None:
+                raise InputError(
+                    Option("positive"),
+                    f" picks one of two classes, but y has {len(seen)}: {format_labels(seen)}. "
+                    "Leave it out.",
+                )
+            return Classes(tuple(seen))
         found = with_positive(seen, self.positive)
         if found.positive is None and not objective._descent.favours_a_class():
             return found

@@ -9,7 +9,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from lossary.adapters.margins import favours_a_class
 from lossary.catalog.registry.from_loss import per_row
+from lossary.integrations.trainable import refusal
 from lossary.losses.base import Loss
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
@@ -18,7 +20,6 @@ from lossary.losses.stored import record
 
 _SAMPLE = 10_000
 _LEAST_CURVATURE = 1e-16
-_SCORES = np.linspace(-4, 4, 33)
 
 
 class Descent:
@@ -51,9 +52,7 @@ class Descent:
 
     def favours_a_class(self) -> bool:
         """For a loss that classifies: whether it matters which class is positive."""
-        ones = np.ones_like(_SCORES)
-        with np.errstate(all="ignore"):
-            return not np.allclose(self.value(ones, _SCORES), self.value(-ones, -_SCORES), atol=0)
+        return favours_a_class(self.value)
 
     def step(self, y: Floats, raw: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
         """Each row's weighted slope, and a positive curvature to go with it."""
@@ -199,34 +198,12 @@ class _OnLogOdds(_OnMargin):
 
 
 def descent_of(loss: Loss) -> Descent:
-    """How to train on `loss`. One that gives a booster nothing to follow is refused."""
-    if loss.reads == "label":
-        raise _refusal(loss, "it compares labels, and so has no slope", "LogitMarginLoss")
+    """How to train on a loss that has a slope to follow."""
     if loss.reads == "point" and loss.link not in ("identity", "log"):
-        raise _refusal(loss, f"its link is {loss.link!r}", 'one with link "identity" or "log"')
+        why = f"its link is {loss.link!r}"
+        raise refusal("A booster", loss, why, 'one with link "identity" or "log"')
     point = _OnLog if loss.link == "log" else _OnResidual
-    descent = {"score": _OnMargin, "probability": _OnLogOdds, "point": point}[loss.reads](loss)
-    try:
-        with np.errstate(all="ignore"):
-            if not descent.classifies:
-                descent.slope(np.ones(2), np.full(2, 2.0))
-                return descent
-            negative, positive = descent.slope(np.array([-1.0, 1.0]), np.zeros(2))
-    except NotImplementedError as error:
-        raise InputError(f"A booster needs a slope to follow, but {error}") from None
-    if not positive < 0 < negative:
-        why = "its slope at a score of 0 does not lead each class to its own side"
-        if positive == negative == 0:
-            why = "it has no slope at a score of 0, so no tree would move from there"
-        raise _refusal(loss, why, "L1HingeLoss or LogitMarginLoss")
-    return descent
-
-
-def _refusal(loss: Loss, why: str, instead: str) -> InputError:
-    return InputError(
-        f"A booster cannot train on {loss}: {why}. Train on another loss, such as {instead}; "
-        "this one can still score the result."
-    )
+    return {"score": _OnMargin, "probability": _OnLogOdds, "point": point}[loss.reads](loss)
 
 
 def _inside(raw: Floats) -> Floats:

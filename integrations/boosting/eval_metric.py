@@ -13,7 +13,13 @@ from lossary.catalog.kinds.options import split_options
 from lossary.catalog.kinds.truths import CLASS, NUMBER
 from lossary.catalog.registry.specs import MeasureLike
 from lossary.evaluation.folds.response_methods import ResponseMethod
-from lossary.integrations.boosting.objective import Objective, signs_of, targets_of, weights_of
+from lossary.integrations.boosting.objective import (
+    Objective,
+    is_dmatrix,
+    signs_of,
+    targets_of,
+    weights_of,
+)
 from lossary.integrations.criterion import make_criterion
 from lossary.losses.errors import InputError, warn
 from lossary.losses.stored import public
@@ -45,13 +51,17 @@ class EvalMetric:
         if "positive" in options or "classes" in options:
             raise InputError("A booster's classes are numbered, and 1 is positive. Recode them.")
         self._criterion = make_criterion(measure, *split_options(options))
+        measure = self._criterion.measure
+        if objective and objective.multiclass and measure.params == {"multiclass": None}:
+            measure = measure._with(multiclass=objective.multiclass)
+            self._criterion = self._criterion._replace(measure=measure)
         self._objective = objective
         self._response = self._response_under(objective)
 
     def __call__(self, predictions: Any, data: Any) -> Any:
         """(name, value, higher is better) for a `Dataset`, and (name, value) for a `DMatrix`."""
         value = self._value(targets_of(data), predictions, weights_of(data))
-        if not hasattr(data, "get_base_margin"):
+        if not is_dmatrix(data):
             return self._criterion.key, value, self._criterion.maximize
         if 0 < abs(value) < 1e-4:
             warn(
@@ -82,17 +92,19 @@ class EvalMetric:
             return ResponseMethod("predict", measure.task, stated)
         if reads.takes_threshold and options.threshold is None and stated is None:
             return ResponseMethod("predict", measure.task, reads.name)
-        if kind_named(stated).raw if stated else reads.raw or measure._takes_scores:
+        # Down a column, the scores of several classes rank the rows unlike their probabilities.
+        ranks_raw = reads.raw and not (objective.multiclass and objective._has_link)
+        if kind_named(stated).raw if stated else ranks_raw or measure._takes_scores:
             return ResponseMethod("decision_function", measure.task, stated or "score")
-        if not objective._descent.has_link:
+        if not objective._has_link:
             raise InputError(
                 f"{key} reads probabilities, but {objective.loss} has no link, and so gives none. "
                 "Watch auc, a margin loss or a measure of labels."
             )
         return ResponseMethod("predict_proba", measure.task, "probability")
 
-    def _value(self, y: Array, output: Any, weights: Any, classes: Classes = _ZERO_ONE) -> float:
-        """`classes` name the labels 0 and 1."""
+    def _value(self, y: Any, output: Any, weights: Any, classes: Classes = _ZERO_ONE) -> float:
+        """`classes` name the labels 0, 1 and so on."""
         response, output = self._response, np.asarray(output, np.float64)
         holds = kind_named(response.prediction)
         if self._objective is not None and not (holds.raw or holds.takes_threshold):
@@ -101,7 +113,13 @@ class EvalMetric:
             kind = response._replace(task=response.task and NUMBER.task)
             return self._criterion.read(kind, y, None, output, weights)
         if output.ndim == 2:
-            classes = Classes(tuple(range(output.shape[1])), 1 if output.shape[1] == 2 else None)
+            if len(classes.labels) > 2:
+                y = Labels(y.astype(np.intp), list(classes.labels))
+            else:
+                count = output.shape[1]
+                classes = Classes(tuple(range(count)), 1 if count == 2 else None)
+            if self._objective is not None and holds.takes_threshold:
+                output = np.array(classes.labels, object)[output.argmax(axis=1)]
             return self._criterion.read(response, y, classes, output, weights)
         if self._objective is None and not holds.raw and _are_many_classes(y, output):
             return self._value_of_labels(y, output, weights)

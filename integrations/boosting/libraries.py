@@ -16,7 +16,7 @@ from lossary.losses.stored import record
 
 
 class Data(NamedTuple):
-    """Rows as the library gets them: two classes are 0 and 1."""
+    """Rows as the library gets them: classes are numbered from 0."""
 
     X: Any
     y: Floats
@@ -29,7 +29,8 @@ class Training(NamedTuple):
 
     objective: Objective
     metric: EvalMetric
-    start: float
+    start: float | Floats
+    """One number, or one for each of more than two classes."""
     classes: Classes
     sign: int = 1
     """-1 where the positive class sorts first. The trees always score the later one, as the
@@ -38,8 +39,13 @@ class Training(NamedTuple):
     def raw(self, trees: Array) -> Floats:
         return self.sign * trees.astype(np.float64) + self.start
 
-    def step(self, data: Data, trees: Array) -> tuple[Floats, Floats]:
-        slope, curvature = self.objective._step(data.y, self.raw(trees), data.weights)
+    @property
+    def outputs(self) -> dict[str, int]:
+        """The parameter that gives either library a score for each class."""
+        return {"num_class": len(self.classes.labels)} if self.objective.multiclass else {}
+
+    def step(self, data: Data, trees: Array, xgboost: bool) -> tuple[Floats, Floats]:
+        slope, curvature = self.objective._step(data.y, self.raw(trees), data.weights, xgboost)
         return self.sign * slope, curvature
 
     def measured(self, data: Data, trees: Array) -> float:
@@ -76,10 +82,10 @@ class Library:
         raise NotImplementedError
 
 
-def _objective(training: Training, data: Data) -> Any:
+def _objective(training: Training, data: Data, *, xgboost: bool) -> Any:
     # LightGBM counts these parameters, and XGBoost looks for the name of the last.
     def objective(y: Array, trees: Array, sample_weight: Any = None) -> tuple[Floats, Floats]:
-        return training.step(data, trees)
+        return training.step(data, trees, xgboost)
 
     return objective
 
@@ -115,7 +121,10 @@ class _LightGBM(Library):
                 arguments.update(eval_set=list(zip(features, targets, strict=True)))
         # A custom objective fails outright once the filter has left no feature.
         model.set_params(
-            objective=_objective(training, data), metric="None", feature_pre_filter=False
+            objective=_objective(training, data, xgboost=False),
+            metric="None",
+            feature_pre_filter=False,
+            **training.outputs,
         )
         try:
             model.fit(data.X, data.y, sample_weight=data.weights, **arguments)
@@ -155,11 +164,13 @@ class _XGBoost(Library):
 
         metric.__name__ = training.metric._xgboost_name
         callbacks = model.callbacks
+        logistic = hasattr(model, "predict_proba") and not training.outputs
         model.set_params(
-            objective=_objective(training, data),
-            base_score=0.5 if hasattr(model, "predict_proba") else 0.0,  # both are a margin of 0
+            objective=_objective(training, data, xgboost=True),
+            base_score=0.5 if logistic else 0.0,  # both are a margin of 0
             eval_metric=metric,
             disable_default_eval_metric=True,
+            **training.outputs,
         )
         if model.get_num_boosting_rounds() > 1:  # A random forest has one, and takes no callbacks.
             model.set_params(callbacks=[Unrounded(), *(callbacks or ())])

@@ -7,14 +7,12 @@ from lossary.adapters.margins import (
     MULTICLASS_ADVICE,
     Multiclass,
     against_others,
-    check_multiclass,
-    check_no_favourite,
 )
 from lossary.integrations.hosts.kernels import Kernels
 from lossary.integrations.trainable import names_log_loss, trainable
-from lossary.losses import CrossEntropyLoss, LogitMarginLoss, Loss
+from lossary.losses import Loss
 from lossary.losses.arguments import paired_shape, refuse
-from lossary.losses.errors import InputError, Option
+from lossary.losses.errors import InputError
 from lossary.losses.facts import PROBABILITY
 
 Reduction = Literal["mean", "sum", "none"]
@@ -64,18 +62,9 @@ class HostLoss:
     ) -> None:
         if reduction not in get_args(Reduction):
             raise InputError(f'reduction must be "mean", "sum" or "none", not {reduction!r}.')
-        check_multiclass(multiclass)
-        self.host, self.reduction, self.multiclass = host, reduction, multiclass
-        self.loss = trainable(loss, host.name)
-        self.softmax_on_tables = multiclass is None and names_log_loss(loss)
-        if multiclass == "softmax" and self.loss == CrossEntropyLoss():
-            self.loss = LogitMarginLoss()
-        if multiclass is not None and self.loss.reads != "score":
-            raise InputError(
-                Option("multiclass"),
-                f" needs a margin loss such as LogitMarginLoss or L1HingeLoss, not {self.loss}.",
-            )
-        check_no_favourite(self.loss, multiclass)
+        self.host, self.reduction = host, reduction
+        self.loss, self.multiclass = trainable(loss, host.name, multiclass)
+        self.softmax_on_tables = self.multiclass is None and names_log_loss(loss)
         self.kernels = Kernels(self.loss, host.name)
         self.name = str(self.loss)
 

@@ -162,7 +162,7 @@ def test_evaluate_reads_a_classifier_without_probabilities(trees, cancer):
         ({}, "l2", [1, 2], {}, "2 rows, but X has 3"),
         ({}, "PoissonLoss", [1, -2, 3], {}, "PoissonLoss needs y"),
         ({}, "PoissonLoss", [0, 0, 0], {}, "above 0"),
-        ({}, "hinge", [0, 1, 2], {}, "two classes"),
+        ({}, "hinge", [1, 1, 1], {}, "two classes"),
         ({}, "hinge", [0, 1, 1], {"eval_set": [([[0]], [2])]}, r"eval_set\[0\] holds 2"),
     ],
 )
