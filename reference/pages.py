@@ -14,7 +14,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonConsoleLexer, PythonLexer
 
 from lossary.catalog.lookup.advice import guide
-from lossary.catalog.lookup.entry import Entry, predictions
+from lossary.catalog.lookup.entry import Entry, listed_under, predictions
 from lossary.catalog.lookup.index import popularity, search_index, squeezed
 from lossary.catalog.lookup.search import filter_values, measures
 from lossary.catalog.registry.elsewhere.foreign import ForeignName, alike
@@ -123,6 +123,7 @@ def _templates(sheets: dict[str, Sheet]) -> Environment:
         sheet_named=sheet_named,
         libraries=[*libraries().values()],
         predictions=predictions,
+        listed_under=listed_under,
         symbols=symbols,
     )
     return templates

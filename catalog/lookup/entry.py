@@ -7,13 +7,21 @@ from functools import cache
 from typing import Any, Literal
 
 from lossary.adapters.display.strict_json import strict
+from lossary.catalog.kinds.base import Kind, all_kinds, kind_named
 from lossary.catalog.lookup.loss_forms import form_of
 from lossary.catalog.lookup.traits import measured_traits, range_at, varying_traits
 from lossary.catalog.measures.measure import REQUIRED, Aggregation, Direction, Measure
 from lossary.catalog.registry.elsewhere.foreign import ForeignName
 from lossary.catalog.registry.elsewhere.table import TWINS, foreign_names, spelled
 from lossary.catalog.registry.from_loss import from_loss
-from lossary.catalog.registry.names import Definition, _builtin_index, builtin, name_of, normal
+from lossary.catalog.registry.names import (
+    Definition,
+    _builtin,
+    _builtin_index,
+    builtin,
+    name_of,
+    normal,
+)
 from lossary.catalog.registry.specs import example_of
 from lossary.losses.base import Loss
 from lossary.losses.errors import InputError
@@ -140,6 +148,20 @@ def predictions(entry: Entry) -> list[str]:
     """The kinds of prediction that it reads, the default first."""
     others = form_of(entry.loss).also_reads if entry.loss else ()
     return [*filter(None, [entry.prediction]), *others]
+
+
+def listed_under(entry: Entry) -> list[str]:
+    """Its `predictions`, and the kinds that can stand for its own, as logits do for scores."""
+    own = kind_named(entry.prediction)
+    others = [each for each in _stand_ins() if entry.prediction and each.read_by(own, False)]
+    return [*predictions(entry), *(each.name for each in others if each.name)]
+
+
+@cache
+def _stand_ins() -> list[Kind]:
+    """The kinds that have no measure of their own."""
+    own = {each.prediction for each in _builtin() if isinstance(each, Measure)}
+    return [kind for kind in all_kinds() if kind.name not in own]
 
 
 def is_built_in(definition: Definition) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex, get_args, overload
 
 from lossary.adapters.display.tables import html_table, plain
 from lossary.adapters.display.wrapping import wrapped
-from lossary.catalog.lookup.entry import Entry, entry_of, predictions
+from lossary.catalog.lookup.entry import Entry, entry_of, listed_under
 from lossary.catalog.lookup.index import search_index
 from lossary.catalog.lookup.matches import Match
 from lossary.catalog.lookup.query import read_query
@@ -203,7 +203,7 @@ def measures(*words: str, **filters: Any) -> Entries:
 def filter_values() -> dict[str, tuple[Any, ...]]:
     """Each filter, with what it may be: the commonest task and prediction first."""
     tasks = Counter(entry.task for entry in _all_entries() if entry.task)
-    kinds = Counter(kind for entry in _all_entries() for kind in predictions(entry))
+    kinds = Counter(kind for entry in _all_entries() for kind in listed_under(entry))
     return {
         "task": tuple(task for task, _ in tasks.most_common()),
         "prediction": tuple(kind for kind, _ in kinds.most_common()),
@@ -247,7 +247,7 @@ def _ranked(query: str, filters: Mapping[str, Any]) -> Entries:
 def _passes(entry: Entry, filters: Mapping[str, Any]) -> bool:
     def passes(key: str, value: object) -> bool:
         if key == "prediction":
-            return value in predictions(entry)
+            return value in listed_under(entry)
         if key in entry.varying:
             return value is not True
         return bool(getattr(entry.traits if key in TRAITS else entry, key) == value)

@@ -7,6 +7,7 @@ import re
 import pytest
 
 import lossary as lo
+from lossary.catalog.kinds.base import all_kinds
 from lossary.catalog.lookup.formula_text import formula_lines
 from lossary.catalog.registry import names as registry
 from lossary.catalog.registry.elsewhere.table import foreign_names
@@ -159,6 +160,13 @@ def test_filters():
 def test_bad_searches(words, filters, message):
     with pytest.raises(lo.InputError, match=message):
         lo.measures(*words, **filters)
+
+
+def test_every_kind_of_prediction_is_a_filter():
+    found = {kind.name: lo.measures(prediction=kind.name) for kind in all_kinds()}
+    assert all(found.values())
+    assert lo.info("log_loss") in found["logit"]
+    assert lo.info("mae") not in found["logit"]
 
 
 def test_a_list_of_entries_prints_briefly():

@@ -5,7 +5,6 @@ import re
 import pytest
 
 import lossary as lo
-from lossary.catalog.lookup.search import filter_values
 from lossary.catalog.registry.specs import resolve
 from lossary.reference.examples import plain_example, session
 from lossary.reference.manual import menu, typed_lines
@@ -22,7 +21,7 @@ def test_an_entry_has_a_picture_and_an_example_in_which_the_weights_matter(entry
     assert weighted != plain or entry.aggregation == "max"
 
 
-@pytest.mark.parametrize("kind", filter_values()["prediction"])
+@pytest.mark.parametrize("kind", sorted({entry.prediction for entry in lo.measures()}))
 def test_any_kind_has_a_picture_and_an_example_without_a_file_of_its_own(kind):
     found = lo.measures(prediction=kind, kind="measure")
     entry = next(each for each in found if each.prediction == kind and each.direction != "none")

@@ -22,8 +22,8 @@ CLASS_READS = ("labels", "probabilities", "probability_table", "scores", "score_
 READS = {
     **dict.fromkeys(("values", *CLASS_READS), ""),
     "log_means": "It reads the logarithm of the predicted mean.",
-    "logits": "It reads logits: give ours their softmax.",
-    "log_probabilities": "It reads log-probabilities: give ours their exponential.",
+    "logits": "It reads logits, not probabilities.",
+    "log_probabilities": "It reads log-probabilities, which serve as logits.",
 }
 TERMS = {"log_factorial": "+ mean(ln y!)", "minus_entropy": "− mean(entropy of y)"}
 _ADDED = {

@@ -18,14 +18,13 @@ def check(row, theirs, ours):
 @pytest.mark.rows("PyTorch", "loss")
 def test_pytorch_loss(row, case, converted):
     y, pred, w, given = case.y, case.pred, case.w, case.w
-    if row.reads == "log_means":
-        pred = np.log(pred)
+    if row.reads in ("log_means", "log_probabilities", "logits"):
+        pred = np.log(pred) + 3 * (row.reads == "logits")
     if row.weights == "classes":
         given = np.arange(1.0, case.count + 1)
         w = given[y]
-    raw = {"logits": np.log(case.pred.clip(1e-9)) + 3, "log_probabilities": np.log(abs(case.pred))}
     target = y if pred.ndim == 2 else 2.0 * y - 1 if "oft" in row.foreign else 1.0 * y
-    columns = torch.tensor(raw.get(row.reads, pred)), torch.tensor(target)
+    columns = torch.tensor(pred), torch.tensor(target)
     arguments = {**row.arguments, **({} if w is None else {"weight": torch.tensor(given)})}
     if row.foreign.islower():
         theirs = getattr(torch.nn.functional, row.foreign)(*columns, **arguments)

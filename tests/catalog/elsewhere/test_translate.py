@@ -181,7 +181,7 @@ def test_an_exact_foreign_name_scores():
         ("neg_mean_squared_error", "= −mse"),
         ("reg:squarederror", "0.5 × mse"),
         ("BCEWithLogitsLoss", "LogitMarginLoss with prediction='score'"),
-        ("NLLLoss", "give ours their exponential"),
+        ("NLLLoss", "with prediction='logit'"),
         ("MeanAbsolutePercentageError", "100 × mape"),
         ("poisson-nloglik", "PoissonLoss + mean(ln y!)"),
         ("poisson", "0.5 × poisson_deviance"),
