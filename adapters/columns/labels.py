@@ -194,23 +194,19 @@ def _from_small_integers(array: Array) -> Labels | None:
 
 
 def _by_sorting(array: Array) -> Labels:
-    """Other numbers and dates: each block is searched among the few distinct values."""
+    """Other numbers and dates: each block is searched among the distinct values."""
+    if array.dtype.kind in "iu" and len(array) and (labels := _by_marking(array)):
+        return labels
     distinct = np.unique(
-        np.concatenate(map_blocks(lambda rows: _distinct(array[rows]), len(array)))
+        np.concatenate(map_blocks(lambda rows: np.unique(array[rows]), len(array)))
     )
     values = distinct[distinct == distinct]
     codes = np.empty(len(array), _code_type(len(values)))
     gaps = len(values) < len(distinct)
-    low = values[0] if len(values) else 0
-    table = None
-    if array.dtype.kind in "iu" and len(values) and int(values[-1]) - int(low) < 1 << 15:
-        low = np.int64(low) if array.dtype.itemsize < 8 else low
-        table = np.zeros(int(values[-1] - low) + 1, codes.dtype)
-        table[values - low] = range(len(values))
 
     def search(rows: slice) -> None:
         block = array[rows]
-        codes[rows] = values.searchsorted(block) if table is None else table.take(block - low)
+        codes[rows] = values.searchsorted(block)
         if gaps:
             codes[rows][block != block] = -1
 
@@ -219,12 +215,26 @@ def _by_sorting(array: Array) -> Labels:
     return Labels(codes, listed, gaps=gaps)
 
 
-def _distinct(block: Array) -> Array:
-    """Counting is several times faster than `np.unique`, where the range is narrow."""
-    if block.dtype.kind == "i" and len(block) and int(block.max()) - int(block.min()) < len(block):
-        low = np.int64(block.min())
-        return (np.flatnonzero(np.bincount(block - low)) + low).astype(block.dtype)
-    return np.unique(block)
+def _by_marking(array: Array) -> Labels | None:
+    """Integers of a narrow range are marked in a table, which needs no sort and no search."""
+    low = array.min() if array.dtype.itemsize == 8 else np.int64(array.min())
+    if (span := int(array.max()) - int(low)) > max(4 * len(array), 1 << 15):
+        return None
+    marks = np.zeros(span + 1, bool)
+
+    def mark(rows: slice) -> None:
+        marks[(array[rows] - low).view(np.int64)] = True
+
+    map_blocks(mark, len(array))
+    used = np.flatnonzero(marks)
+    table, codes = (np.empty(size, _code_type(len(used))) for size in (span + 1, len(array)))
+    table[used] = np.arange(len(used))
+
+    def look_up(rows: slice) -> None:
+        table.take((array[rows] - low).view(np.int64), out=codes[rows], mode="wrap")
+
+    map_blocks(look_up, len(array))
+    return Labels(codes, (used.astype(low.dtype) + low).tolist())
 
 
 def _by_hashing(array: Array, name: str) -> Labels:

@@ -1,6 +1,6 @@
 """What ``lossary score`` works out: a line for each group and measure, and what was assumed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from lossary.adapters.columns.classes import UNSEEN, format_labels
@@ -8,9 +8,7 @@ from lossary.adapters.files.source import Source
 from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.kinds.rows import Reading
 from lossary.catalog.measures.measure import PARTS
-from lossary.catalog.scoring.group_stream import GroupStream
-from lossary.catalog.scoring.groups import Key
-from lossary.catalog.scoring.tally import Tally
+from lossary.catalog.scoring.stream import Stream
 from lossary.catalog.sources.files import FileSource
 from lossary.evaluation.reports.report import report_of, report_with_intervals
 from lossary.evaluation.reports.report_table import Report
@@ -38,9 +36,8 @@ def group_names(by: Sequence[str], source: Source) -> dict[str, str] | None:
 def scored(feed: FileSource, plan: IntervalSpec | None) -> Scored:
     beside, after = [], []
     if plan is None:
-        stream = feed.streamed(GroupStream)
-        tallies: Mapping[Key, Tally] = stream.tallies()
-        report = report_of(tallies, stream.names, stream.options)
+        tallies = feed.streamed(Stream).tallies()
+        report = report_of(tallies, feed.options)
     else:
         found = estimate(feed, plan)
         tallies, report = found.tallies, report_with_intervals(found)
@@ -48,7 +45,7 @@ def scored(feed: FileSource, plan: IntervalSpec | None) -> Scored:
             if isinstance(each, Comparison):
                 beside.append({"against": each.b, "difference": each.estimate})
                 after.append({"p_value": each.p_value})
-    pieces = next(iter(tallies.values())).pieces
+    pieces = tallies.whole.pieces
     return Scored(report, _lines(report, beside, after), [piece.reading for piece in pieces])
 
 

@@ -33,6 +33,16 @@ def _with_means(sums: dict[str, str], new: type) -> type:
     return type(new.__name__, (new,), {"__slots__": (), "__setstate__": set_state})
 
 
+def _without_keys(new: type) -> type:
+    """An accumulator's stream held its tallies under the key of its one group."""
+
+    def set_state(self: object, state: dict[str, Any]) -> None:
+        object.__setattr__(self, "__class__", new)
+        vars(self).update(state, _waiting=state.pop("_tallies").get((), []))
+
+    return type(new.__name__, (new,), {"__setstate__": set_state})
+
+
 def _without_last_field(new: type) -> type:
     return type(new.__name__, (), {"__new__": lambda _, *fields: new(*fields[:-1])})
 
@@ -47,6 +57,7 @@ CHANGED: dict[str, Callable[[type], type]] = {
     "EvalMetric": partial(_with_fields, {"_gauge": "_criterion", "_channel": "_response"}),
     # Stored rows had their class weights applied already.
     "Rows": partial(_with_fields, {"strata": None}, groups=None),
+    "Stream": _without_keys,
     "Reading": _without_last_field,
     "Sum": partial(_with_means, {"total": "mean"}),
     "Variation": partial(_with_means, {"total": "variance"}),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, NotRequired, Self, TypedDict, Unpack
+from typing import Any, NamedTuple, NotRequired, Self, TypedDict, TypeVar, Unpack
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from lossary.catalog.measures.measure import REQUIRED, Accepts, Aggregation, Dir
 from lossary.catalog.summaries.base import Maximum, Recipe, Sum, Summary, Terms, sum_of
 from lossary.losses.facts import About, Domain, Floats
 from lossary.losses.stored import public
+
+Number = TypeVar("Number", float, Floats)
+"""Of one summary, or of many groups. There, NaN takes the place of raising `Undefined`."""
 
 
 class Undefined(Exception):
@@ -85,7 +88,9 @@ class Bounded(float):
         return repr(float(self))
 
 
-def ratio(numerator: float, denominator: float, why: str) -> float:
+def ratio(numerator: Number, denominator: Number, why: str) -> Number:
+    if isinstance(denominator, np.ndarray):
+        return numerator / np.where(denominator == 0, math.nan, denominator)
     if denominator == 0:
         raise Undefined(why)
     return float(numerator / denominator)
@@ -94,7 +99,7 @@ def ratio(numerator: float, denominator: float, why: str) -> float:
 def aggregated(summary: Sum, aggregation: Aggregation) -> float:
     if aggregation == "sum":
         return summary.total
-    return math.sqrt(summary.mean) if aggregation == "rms" else summary.mean
+    return np.sqrt(summary.mean) if aggregation == "rms" else summary.mean
 
 
 class Facts(TypedDict):
@@ -115,6 +120,7 @@ class Facts(TypedDict):
     truth: NotRequired[Domain | Callable[..., Domain | None]]
     predicted: NotRequired[Domain | Callable[..., Domain | None]]
     propagates_nan: NotRequired[bool]
+    vectorised: NotRequired[bool | Callable[..., bool]]
     undefined: NotRequired[str]
     from_training: NotRequired[Callable[..., dict[str, Any]]]
 
@@ -128,7 +134,7 @@ def from_terms(
     def finish(summary: Sum | Maximum, **params: Any) -> float:
         if isinstance(summary, Maximum):
             return summary.value
-        if undefined and not math.isfinite(summary.mean):
+        if undefined and not np.ndim(summary.mean) and not math.isfinite(summary.mean):
             raise Undefined(undefined)
         return aggregated(summary, aggregation)
 
@@ -139,7 +145,7 @@ def from_terms(
             return (sum_of(terms, **params),)
 
         per_row = terms if aggregation in ("mean", "sum") else None
-        return _measure(terms, finish, recipes, per_row, aggregation, facts)
+        return _measure(terms, finish, recipes, per_row, aggregation, {"vectorised": True, **facts})
 
     return define
 

@@ -88,6 +88,9 @@ class Measure:
     _predicted: Domain | Callable[..., Domain | None] | None = None
     _propagates_nan: bool = False
     """Whether any value that is not finite makes its `Sum` so, which saves looking for one."""
+    _vectorised: bool | Callable[..., bool] = False
+    """Whether `_finish` also takes summaries with a last axis of groups, and then gives no finite
+    value where it would raise. A function says so from the number of classes and the parameters."""
     _undefined: str = ""
     """Why it has no value where a term is not finite, if that is how it comes about."""
     _from_training: Callable[..., dict[str, Any]] | None = None

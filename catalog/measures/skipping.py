@@ -40,6 +40,7 @@ def skipping_rows(measure: Measure) -> Measure:
         _recipes_for=recipes,
         _origin=(skipping_rows, measure),
         _propagates_nan=False,
+        _vectorised=False,
     )
 
 

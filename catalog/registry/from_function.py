@@ -124,6 +124,7 @@ def from_function(
         aggregation=aggregation,
         params=params,
         _finish=finish,
+        _vectorised=bool(per_row),
         _recipes_for=recipes,
         _origin=(from_function, function, name, direction, prediction, aggregation, per_row, about),
         _terms=terms if per_row is not False and aggregation in ("mean", "sum") else None,

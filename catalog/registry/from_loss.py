@@ -40,6 +40,7 @@ def from_loss(loss: Loss) -> Measure:
         direction="minimize",
         loss=loss,
         _finish=_mean,
+        _vectorised=True,
         params={"multiclass": None} if loss.reads == "score" else {},
         _accepts={"multiclass": get_args(Multiclass)},
         _recipes_for=recipes,

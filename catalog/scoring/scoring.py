@@ -88,6 +88,11 @@ class Scoring(NamedTuple):
         return values
 
 
+def block_for(groups: int, least: int = BLOCK) -> int:
+    """The rows in a block whose summaries may have an entry for every group."""
+    return max(least, 4 * groups)
+
+
 def _summarise(part: TargetRows, where: Callable[[int], str]) -> TargetTally:
     view, target, given = part
 
@@ -107,6 +112,8 @@ def _summarise(part: TargetRows, where: Callable[[int], str]) -> TargetTally:
     # Rows that need no converting or screening make few temporaries, so more of them fit a block.
     light = not view.screen and given.y.dtype == given.pred.dtype == np.float64
     block = max(2 * BLOCK // max(width, 1 if light else 2), 256)
+    if given.groups:
+        block = block_for(len(given.groups.values), block)
     if len(given) <= block:
         weight, summaries = summarise(None) if len(given) else (0.0, [])
     else:

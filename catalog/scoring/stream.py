@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
 from lossary.adapters.columns.arrays import as_array
 from lossary.adapters.columns.classes import warn_if_coded_differently
 from lossary.adapters.columns.missing import NothingLeft, position
@@ -11,6 +13,8 @@ from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
+from lossary.catalog.scoring.grouped.tallies import GroupTallies, grouped_tally
+from lossary.catalog.scoring.groups import Numbering, named_columns
 from lossary.catalog.scoring.merge import merged
 from lossary.catalog.scoring.plan import check_classes
 from lossary.catalog.scoring.prepare import Plans, prepare
@@ -19,9 +23,8 @@ from lossary.catalog.scoring.suspects import Suspects, added, remark_on
 from lossary.catalog.scoring.tally import Tally
 from lossary.catalog.summaries.base import StoredRows
 from lossary.losses.errors import InputError
+from lossary.losses.facts import Floats
 from lossary.losses.stored import record
-
-Key = tuple[Any, ...]
 
 _UNMERGED = 8
 _ROWS_A_BATCH_PAYS_FOR = 1024
@@ -34,14 +37,18 @@ def keeps_rows(measure: Measure) -> bool:
 
 @record
 class Stream:
-    """The tallies of each group, which here is only (). A call that raises changes nothing."""
+    """The tallies of batches, by group if they have `by`. A call that raises changes nothing."""
 
+    _groups: Numbering | None = None
+    _sizes: Floats
+    """With groups: the rows and the weight of each."""
     _suspects: Suspects = ()
 
     def __init__(self, measures: dict[str, Measure], options: Options) -> None:
         self.measures, self.options = measures, options
         self._keeps = [key for key, each in measures.items() if keeps_rows(each)]
-        self._tallies: dict[Key, list[Tally]] = {}
+        self._waiting: list[Tally] = []
+        """Not yet merged. With groups, their summaries are `Grouped`."""
         self._blank: Tally | None = None
         """No rows, but all the classes so far."""
         self._lost = 0
@@ -66,69 +73,91 @@ class Stream:
         options = self.options._replace(where=batch.where or position, check_coding=note_labels)
         try:
             scoring = self._prepare(batch, options)
+            size = scoring.size + scoring.dropped
         except NothingLeft:
-            size = len(as_array(batch.y_true, "y_true"))
-            self._take(self._split(batch, None, size) if size else {}, None, size, *labels)
-            return
-        if copy and self._keeps:
+            scoring, size = None, len(as_array(batch.y_true, "y_true"))
+        if scoring is not None and copy and self._keeps:
             parts = [part._replace(rows=_copied(part.rows)) for part in scoring.parts]
             scoring = scoring._replace(parts=parts)
-        tallies = self._split(batch, scoring, scoring.size + scoring.dropped)
-        self._take(tallies, _emptied(next(iter(tallies.values()))[0]), 0, *labels)
-        self._suspects = added(self._suspects, scoring.suspects)
+        groups, tallies = None, []
+        if batch.by is not None and size and named_columns(batch.by):
+            own, codes = Numbering.of(batch.by, size, y_true=batch.y_true, y_pred=batch.y_pred)
+            sizes = np.zeros((2, len(own.codes)))
+            if scoring is not None:
+                tally, sizes = grouped_tally(scoring, codes, len(own.codes))
+                tallies = [tally]
+            groups = own, sizes
+        elif scoring is not None:
+            tallies = [scoring.tally()]
+        blank = _emptied(tallies[0]) if tallies else None
+        self._take(tallies, groups, blank, 0 if tallies else size, *labels)
+        self._suspects = added(self._suspects, scoring.suspects if scoring else ())
 
     def absorb(self, other: Self) -> Self:
         """Add the batches of a stream with the same measures and options."""
-        tallies = {key: list(own) for key, own in other._tallies.items()}
-        self._take(tallies, other._blank, other._lost, [*other._true], [*other._predicted])
+        groups = (other._groups, other._sizes) if other._groups else None
+        labels = [*other._true], [*other._predicted]
+        self._take([*other._waiting], groups, other._blank, other._lost, *labels)
         self._suspects = added(self._suspects, other._suspects)
         return self
 
-    def tallies(self) -> dict[Key, Tally]:
-        """Each group's tally, all with the same classes."""
+    def tally(self) -> Tally:
+        """Of all the rows."""
         if self._blank is None:
             fault = "Every row has a missing value" if self._lost else "There are no rows"
             raise InputError(f"{fault}, so there is nothing to score.")
         warn_if_coded_differently([*self._true], [*self._predicted])
         remark_on(self._suspects)
-        found = {key: self._merged(own) for key, own in self._tallies.items()}
-        key, first = next(iter(found.items()))
-        return found | {key: first._replace(dropped=first.dropped + self._lost)}
+        whole = self._merged()
+        return whole._replace(dropped=whole.dropped + self._lost)
 
-    def tally(self) -> Tally:
-        return self.tallies()[()]
+    def tallies(self) -> GroupTallies:
+        """Of each group, all with the same classes."""
+        whole = self.tally()
+        if self._groups is None:
+            return GroupTallies((), [()], whole, np.array([[whole.rows], [whole.weight]]))
+        keys, places = self._groups.in_print_order()
+        whole = whole.with_summaries(lambda each: each.renumbered(places, len(keys)))
+        return GroupTallies([*self._groups.orders], keys, whole, self._sizes[:, places.argsort()])
 
     def _prepare(self, batch: Columns, options: Options) -> Scoring:
         return prepare(self.measures, batch, options, self._plans)
 
-    def _split(self, batch: Columns, scoring: Scoring | None, size: int) -> dict[Key, list[Tally]]:
-        return {(): [] if scoring is None else [scoring.tally()]}
-
     def _take(
         self,
-        tallies: dict[Key, list[Tally]],
+        tallies: list[Tally],
+        groups: tuple[Numbering, Floats] | None,
         blank: Tally | None,
         lost: int,
         true: Sequence[Any],
         predicted: Sequence[Any],
     ) -> None:
+        # Only these two steps can raise, so they come before any other change.
+        if groups and self._groups:
+            self._groups.check_room(groups[0])
         if blanks := [each for each in (self._blank, blank) if each is not None]:
-            # This is the one step that can raise, so it comes before any change.
             self._blank = _checked(merged(blanks, self.options.positive))
         self._lost += lost
         self._true.update(dict.fromkeys(true))
         self._predicted.update(dict.fromkeys(predicted))
-        for key, new in tallies.items():
-            own = self._tallies.setdefault(key, [])
-            own += new
-            # Merging kept rows copies them, so the more there are the longer it waits.
-            waits = own[0].rows // _ROWS_A_BATCH_PAYS_FOR if own and self._keeps else 0
-            if len(own) > _UNMERGED + waits:
-                own[:] = [_joined(self._merged(own))]
+        self._waiting += self._renumbered(tallies, *groups) if groups else tallies
+        # Merging kept rows copies them, so the more there are the longer it waits.
+        kept = self._waiting[0].rows if self._waiting and self._keeps else 0
+        if len(self._waiting) > _UNMERGED + kept // _ROWS_A_BATCH_PAYS_FOR:
+            self._waiting = [_joined(self._merged())]
 
-    def _merged(self, tallies: list[Tally]) -> Tally:
+    def _renumbered(self, tallies: list[Tally], groups: Numbering, sizes: Floats) -> list[Tally]:
+        """Take in the `groups` of these tallies, which then get the codes that they have here."""
+        if self._groups is None:
+            self._groups, self._sizes = Numbering(), np.zeros((2, 0))
+        codes, count = self._groups.take_in(groups), len(self._groups.codes)
+        self._sizes = np.pad(self._sizes, [(0, 0), (0, count - self._sizes.shape[1])])
+        self._sizes[:, codes] += sizes
+        return [x.with_summaries(lambda each: each.renumbered(codes, count)) for x in tallies]
+
+    def _merged(self) -> Tally:
         assert self._blank is not None
-        return merged([self._blank, *tallies], self.options.positive)
+        return merged([self._blank, *self._waiting], self.options.positive)
 
 
 def _checked(tally: Tally) -> Tally:

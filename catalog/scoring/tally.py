@@ -1,7 +1,8 @@
 """The summaries of some rows for several measures, and the values that they finish to."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from lossary.losses.errors import (
     UndefinedMeasureWarning,
     warn,
 )
+from lossary.losses.facts import Floats
 from lossary.losses.stored import record
 
 Status = Literal["finite", "infinite", "undefined"]
@@ -98,6 +100,15 @@ class Tally(NamedTuple):
     @property
     def weight(self) -> float:
         return self.pieces[0].weight
+
+    def with_summaries(self, change: Callable[[Any], Summary]) -> "Tally":
+        """With each summary changed, once however many measures share it."""
+        changed = cache(change)
+        pieces = [
+            each._replace(summaries={k: [*map(changed, x)] for k, x in each.summaries.items()})
+            for each in self.pieces
+        ]
+        return self._replace(pieces=pieces)
 
     def outcomes(self, options: Options) -> dict[str, Outcome]:
         """Finish every measure. Nothing warns here; see `warn_and_unwrap`."""
@@ -225,6 +236,21 @@ def _over_classes(parts: PerClass, undefined: IfUndefined) -> Outcome:
     if bounds is not None:
         mean = Bounded(mean, np.average(bounds, weights=shares[counted]))
     return Outcome(mean, reason, skipped)
+
+
+def filled(values: Floats, undefined: IfUndefined) -> Floats:
+    """The values of many thresholds or groups, with any stand-in for those that are undefined."""
+    instead = stand_in(undefined)
+    return values if instead is None else np.where(np.isnan(values), instead, values)
+
+
+def mean_over_classes(parts: PerClass, undefined: IfUndefined) -> Floats:
+    """The average of values and shares that have a last axis of thresholds or groups."""
+    assert parts.shares is not None
+    values = filled(parts.values, undefined)
+    shares = np.where(np.isnan(values), 0, parts.shares) if undefined == SKIP else parts.shares
+    means: Floats = np.where(shares > 0, values * shares, 0).sum(axis=0) / shares.sum(axis=0)
+    return filled(means, undefined)
 
 
 def _over_targets(outcomes: dict[Any, Outcome], options: Options) -> Outcome:

@@ -12,6 +12,9 @@ from lossary.catalog.summaries.base import Summary
 from lossary.losses.facts import Floats
 from lossary.losses.stored import record
 
+FEW_CLASSES = 32
+"""Beyond this, the tables of many groups give each group's `counts` in an order of its own."""
+
 _DENSE_CELLS = 1 << 16
 
 
@@ -64,6 +67,14 @@ class Confusion(Summary):
         """The true and the predicted class of each cell."""
         return np.divmod(self.cells, len(self.classes.labels))
 
+    @property
+    def total(self) -> Any:
+        return self.weights.sum(axis=0)
+
+    def mean_of(self, values: Array) -> Any:
+        """The weighted mean of a value for each cell."""
+        return values @ (self.weights / self.total)
+
     def dense(self) -> Floats:
         """The table itself: rows are the truth, columns the prediction."""
         count = len(self.classes.labels)
@@ -96,3 +107,16 @@ class Confusion(Summary):
         for heavy in np.flatnonzero(tn < total / 2):
             tn[heavy] = self.weights[(true != heavy) & (predicted != heavy)].sum()
         return Counts(tp, fp, fn, tn)
+
+
+class TwoClassTables(Confusion):
+    """Many tables of two classes: `weights` has a row for each cell and a column for each table."""
+
+    __slots__ = ()
+
+    def __init__(self, classes: Classes, weights: Floats) -> None:
+        self.classes, self.cells, self.weights = classes, np.arange(4), weights
+
+    def counts(self) -> Counts:
+        cells = self.weights
+        return Counts(cells[::3], cells[2:0:-1], cells[1:3], cells[::-3])

@@ -41,6 +41,16 @@ class Ranking(StoredRows):
         return self._steps[position]
 
 
+class Rankings(Ranking):
+    """The rows of `count` groups, which are ranked within each."""
+
+    __slots__ = ("codes", "count")
+
+    def __init__(self, rows: Rows, codes: Array, count: int) -> None:
+        super().__init__([rows])
+        self.codes, self.count = codes, count
+
+
 def steps_of(scores: Floats, positive: Array, weights: Floats | None) -> Steps:
     def signed(rows: slice) -> Array:
         """The weight, negated for a negative row."""

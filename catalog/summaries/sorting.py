@@ -18,18 +18,40 @@ def descending(scores: Floats) -> tuple[Array, Floats]:
     return order.astype(np.intp), ranked
 
 
-def sorted_with(scores: Floats, payload: Callable[[slice], Array]) -> tuple[Floats, Floats]:
+def rising(codes: Array) -> tuple[Array, Array]:
+    """The stable order of integers that are not negative, and the integers in that order."""
+    place_bits = len(codes).bit_length()
+    if int(codes.max()).bit_length() + place_bits > 63:
+        order = np.argsort(codes, kind="stable")
+        return order, codes[order]
+    keys = np.left_shift(codes, place_bits, dtype=np.int64)
+    keys |= np.arange(len(codes))
+    _sort(keys)
+    return keys & ((1 << place_bits) - 1), keys >> place_bits
+
+
+def run_starts(ordered: Array) -> Array:
+    """Where each run of equal values begins."""
+    return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))
+
+
+def sorted_with(
+    scores: Floats, payload: Callable[[slice], Array], groups: Array | None = None
+) -> tuple[Floats, Floats]:
     """The scores from highest to lowest, and beside each its row's number from `payload(rows)`.
 
     Each row's position replaces the low bits of its score, and those keys are sorted. Scores that
     differ only in the low bits are then put right. A score and its payload lie side by side, as one
     complex number, since fetching them in sorted order costs more than the sort.
+
+    With the codes of `groups`, which take the high bits, each group's scores come in turn.
     """
     count = len(scores)
     if count < _PACKED_FROM:
-        order = np.argsort(-scores)
+        order = np.argsort(-scores) if groups is None else np.lexsort((-scores, groups))
         return scores[order], payload(slice(0, count))[order]
     low_bits = (1 << (count - 1).bit_length()) - 1
+    shift = 0 if groups is None else int(groups.max()).bit_length() + 1
     keys, given, pairs = (
         np.empty(count, np.int64),
         np.empty(count, complex),
@@ -39,6 +61,9 @@ def sorted_with(scores: Floats, payload: Callable[[slice], Array]) -> tuple[Floa
     def pack(rows: slice) -> None:
         given.real[rows], given.imag[rows] = scores[rows], payload(rows)
         high = _ordinals(scores[rows])
+        if groups is not None:
+            high >>= shift
+            high += np.left_shift(groups[rows], 64 - shift, dtype=np.int64)
         high &= ~low_bits
         np.bitwise_or(high, np.arange(rows.start, rows.stop), out=keys[rows])
 
@@ -47,7 +72,9 @@ def sorted_with(scores: Floats, payload: Callable[[slice], Array]) -> tuple[Floa
         before = max(rows.start - 1, 0)
         given.take(keys[rows] & low_bits, out=pairs[rows], mode="clip")
         ranked = np.concatenate([scores[keys[before : rows.start] & low_bits], pairs.real[rows]])
-        return _distinct(keys[before : rows.stop - 1][ranked[1:] > ranked[:-1]] & ~low_bits)
+        at = np.flatnonzero(ranked[1:] > ranked[:-1]) + before
+        high = keys[at] & ~low_bits
+        return _distinct(high[high == keys[at + 1] & ~low_bits])  # else a new group begins
 
     map_blocks(pack, count)
     _sort(keys)
@@ -56,7 +83,8 @@ def sorted_with(scores: Floats, payload: Callable[[slice], Array]) -> tuple[Floa
         starts, ends = keys.searchsorted(runs), keys.searchsorted(runs | low_bits, "right")
         cuts = np.flatnonzero(np.diff(starts // BLOCK)) + 1
         shares = list(zip(np.split(starts, cuts), np.split(ends, cuts), strict=True))
-        map_threads(lambda share: _repair(pairs, *shares[share], low_bits), len(shares))
+        lost_bits = ((low_bits + 1) << shift) - 1
+        map_threads(lambda share: _repair(pairs, *shares[share], lost_bits), len(shares))
     return pairs.real, pairs.imag
 
 
@@ -91,13 +119,9 @@ def _repair(pairs: Array, starts: Array, ends: Array, low_bits: int) -> None:
     unsorted = pairs.take(near)
     keys = _ordinals(unsorted.real)
     keys &= low_bits
-    keys |= np.repeat(np.arange(len(starts)) << low_bits.bit_length(), lengths)
-    place_bits = len(near).bit_length()
-    if len(starts).bit_length() + low_bits.bit_length() + place_bits < 64:
-        keys <<= place_bits
-        keys |= np.arange(len(near))
-        _sort(keys)
-        keys &= (1 << place_bits) - 1
+    runs = np.repeat(np.arange(len(starts)), lengths)
+    if len(starts).bit_length() + low_bits.bit_length() < 64:
+        order = rising(keys | runs << low_bits.bit_length())[0]
     else:
-        keys = keys.argsort()
-    pairs[near] = unsorted.take(keys)
+        order = np.lexsort((keys, runs))
+    pairs[near] = unsorted.take(order)

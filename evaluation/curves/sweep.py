@@ -3,32 +3,18 @@
 import numpy as np
 
 from lossary.adapters.columns.classes import Classes
-from lossary.catalog.kinds.options import SKIP, IfUndefined, stand_in
+from lossary.catalog.kinds.options import IfUndefined
 from lossary.catalog.kinds.rows import Reading, Rows
-from lossary.catalog.measures.classification.against_rest import over
 from lossary.catalog.measures.classification.rank_areas import below
 from lossary.catalog.measures.define import PerClass
 from lossary.catalog.measures.measure import Measure
-from lossary.catalog.scoring.tally import finished
+from lossary.catalog.scoring.tally import filled, finished, mean_over_classes
 from lossary.catalog.summaries.base import Recipe, Sum
-from lossary.catalog.summaries.confusion import Confusion, Counts
+from lossary.catalog.summaries.confusion import Confusion, TwoClassTables
 from lossary.catalog.summaries.ranking import Steps
 from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import Floats
 from lossary.losses.threads import BLOCK
-
-
-class _Tables(Confusion):
-    """Many tables of two classes: `weights` has a row for each cell and a column for each table."""
-
-    __slots__ = ()
-
-    def __init__(self, classes: Classes, weights: Floats) -> None:
-        self.classes, self.cells, self.weights = classes, np.arange(4), weights
-
-    def counts(self) -> Counts:
-        cells = self.weights
-        return Counts(cells[::3], cells[2:0:-1], cells[1:3], cells[::-3])
 
 
 def sweep(measure: Measure, classes: Classes, steps: Steps, undefined: IfUndefined) -> Floats:
@@ -42,21 +28,16 @@ def sweep(measure: Measure, classes: Classes, steps: Steps, undefined: IfUndefin
         if recipes == (Recipe(Confusion),):
             blocks = (cells[:, start : start + BLOCK] for start in range(0, len(positives), BLOCK))
             values = np.concatenate(
-                [_of_tables(measure, _Tables(classes, block), undefined) for block in blocks]
+                [_of_tables(measure, TwoClassTables(classes, block), undefined) for block in blocks]
             )
         elif [recipe.kind for recipe in recipes] == [Sum]:
             values = _of_terms(measure, _four_rows(classes, None), cells)
         else:
             values = np.array([_of_rows(measure, _four_rows(classes, each)) for each in cells.T])
-    return _filled(values, undefined)
+    return filled(values, undefined)
 
 
-def _filled(values: Floats, undefined: IfUndefined) -> Floats:
-    instead = stand_in(undefined)
-    return values if instead is None else np.where(np.isnan(values), instead, values)
-
-
-def _of_tables(measure: Measure, tables: _Tables, undefined: IfUndefined) -> Floats:
+def _of_tables(measure: Measure, tables: TwoClassTables, undefined: IfUndefined) -> Floats:
     result = measure._finish(tables, **measure.params)
     if not isinstance(result, PerClass):
         return result  # type: ignore[no-any-return]
@@ -64,9 +45,7 @@ def _of_tables(measure: Measure, tables: _Tables, undefined: IfUndefined) -> Flo
         raise InputError(
             "A curve needs one number at each threshold, not ", Option("average", "per_class"), "."
         )
-    values = _filled(result.values, undefined)
-    shares = np.where(np.isnan(values), 0, result.shares) if undefined == SKIP else result.shares
-    return over(np.where(shares > 0, values * shares, 0).sum(axis=0), shares.sum(axis=0))
+    return mean_over_classes(result, undefined)
 
 
 def _four_rows(classes: Classes, weights: Floats | None) -> Rows:

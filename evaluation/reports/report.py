@@ -1,6 +1,7 @@
 """Measures for each group of rows."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,17 +10,21 @@ from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import PARTS, Measure
 from lossary.catalog.score import Measures
 from lossary.catalog.scoring.columns import Columns
-from lossary.catalog.scoring.group_stream import GroupStream
-from lossary.catalog.scoring.groups import Key, segments_of, tallies_by
-from lossary.catalog.scoring.tally import Outcome, Tally, category_of, status_of
+from lossary.catalog.scoring.grouped.finish import columns_of
+from lossary.catalog.scoring.grouped.tallies import GroupTallies, tallies_by
+from lossary.catalog.scoring.groups import Key, key_columns, segments_of
+from lossary.catalog.scoring.stream import Stream
+from lossary.catalog.scoring.tally import Outcome, category_of, status_of
 from lossary.catalog.sources.opening import open_call
 from lossary.evaluation.reports.report_table import Report
-from lossary.evaluation.uncertainty.cells import Cell, estimates_of
-from lossary.evaluation.uncertainty.estimation import Estimation, check_groups, estimate
+from lossary.evaluation.uncertainty.cells import Cell
+from lossary.evaluation.uncertainty.estimation import Estimation, estimate
 from lossary.evaluation.uncertainty.pairing import beside
 from lossary.evaluation.uncertainty.results import Interval
 from lossary.evaluation.uncertainty.spec import IntervalSpec, Method, interval_spec
 from lossary.losses.errors import InputError, warn
+
+_OF_INTERVALS = ("low", "high", "undefined_resamples", "standard_error")
 
 
 class Findings(NamedTuple):
@@ -65,11 +70,10 @@ def report(
     if spec is not None:
         return report_with_intervals(estimate(source, spec))
     if not source.in_memory:
-        stream = source.streamed(GroupStream)
-        return report_of(stream.tallies(), stream.names, stream.options)
+        return report_of(source.streamed(Stream).tallies(), source.options)
     columns, scoring = source.whole(), source.prepared()
     segments = segments_of(columns.by, scoring.size + scoring.dropped, **beside(columns))
-    return report_of(tallies_by(scoring, segments), segments.names, scoring.options)
+    return report_of(tallies_by(scoring, segments), scoring.options)
 
 
 def spec_for(
@@ -88,65 +92,91 @@ def spec_for(
     return None
 
 
-def report_of(tallies: Mapping[Key, Tally], names: Sequence[str], options: Options) -> Report:
-    """The report of each group's tally."""
-    check_groups(tallies)
-    estimates = estimates_of(tallies, options)
-    return report_with_intervals(Estimation(names, tallies, estimates, {}))
+def report_of(tallies: GroupTallies, options: Options) -> Report:
+    """The report of each group's tally, made column by column."""
+    tallies.whole.check()
+    found = columns_of(tallies, options)
+    width = len(found)
+
+    def interleaved(columns: Sequence[list[Any]]) -> list[Any]:
+        """From each number's column of groups to a column of lines."""
+        if width == 1:
+            return columns[0]
+        lines = [None] * (width * len(tallies))
+        for at, column in enumerate(columns):
+            lines[at::width] = column
+        return lines
+
+    reasons: list[str | None] = [None] * (width * len(tallies))
+    for at, ((key, _), column) in enumerate(found.items()):
+        for groups, reason in column.reasons:
+            text = f"{key} {reason}"
+            for group in groups:
+                reasons[group * width + at] = text
+    named = _named(list(found), tallies.whole.measures)
+    columns = {name: own * len(tallies) for name, own in named.items()} | {
+        "rows": interleaved([tallies.rows.tolist()] * width),
+        "weight": interleaved([tallies.weights.tolist()] * width),
+        "value": interleaved([each.values for each in found.values()]),
+        "reason": reasons,
+    }
+    by = {
+        name: interleaved([labels] * width)
+        for name, labels in zip(tallies.names, key_columns(tallies.groups), strict=True)
+    }
+    return _warned(by, columns, tallies.whole.measures)
 
 
 def report_with_intervals(found: Estimation) -> Report:
+    tallies = found.tallies
     findings = {
-        key: Findings(
-            tally.rows, tally.weight, {**found.estimates[key]}, found.intervals.get(key, {})
+        key: Findings(rows, weight, {**found.estimates[key]}, found.intervals[key])
+        for key, rows, weight in zip(
+            tallies, tallies.rows.tolist(), tallies.weights.tolist(), strict=True
         )
-        for key, tally in found.tallies.items()
     }
-    return laid_out(findings, found.names, next(iter(found.tallies.values())).measures)
+    return laid_out(findings, tallies.names, tallies.whole.measures)
 
 
 def laid_out(
     found: Mapping[Key, Findings], names: Sequence[str], measures: Mapping[str, Measure]
 ) -> Report:
-    """The table, with one warning for all that is undefined or doubtful in it."""
-    keys: list[Key] = []
-    lines: list[dict[str, Any]] = []
-    limits = None
-    for group, (rows, weight, estimates, intervals) in found.items():
-        for (key, label), (value, reason, *_) in estimates.items():
-            line = {
-                "measure": key,
-                **dict.fromkeys(PARTS),
-                measures[key]._part: label,
-                "rows": rows,
-                "weight": weight,
-                "value": value,
-            }
-            if intervals:
-                limits = intervals[key, label]
-                reason = limits.reason
-                line |= {"low": limits.low, "high": limits.high}
-                line["undefined_resamples"] = limits.undefined_resamples
-                line["standard_error"] = limits.standard_error
-            line["reason"] = f"{key} {reason}" if reason else None
-            keys.append(group)
-            lines.append(line)
-    columns = {name: [line[name] for line in lines] for name in lines[0]}
-    for name in PARTS:
-        if all(label is None for label in columns[name]):
-            del columns[name]
-    by = {
-        f"by_{name}" if name in columns else name: [key[at] for key in keys]
-        for at, name in enumerate(names)
+    """The report of each group's findings."""
+    lines = [(key, own, cell) for key, own in found.items() for cell in own.estimates]
+    columns: dict[str, list[Any]] = _named([cell for _, _, cell in lines], measures) | {
+        "rows": [own.rows for _, own, _ in lines],
+        "weight": [own.weight for _, own, _ in lines],
+        "value": [own.estimates[cell].value for _, own, cell in lines],
     }
-    result = Report(by | columns, tuple(by), measures, limits)
+    intervals = [own.intervals[cell] for _, own, cell in lines if own.intervals]
+    for name in _OF_INTERVALS if intervals else ():
+        columns[name] = [getattr(each, name) for each in intervals]
+    reasons = [(cell[0], (own.intervals or own.estimates)[cell].reason) for _, own, cell in lines]
+    columns["reason"] = [f"{key} {reason}" if reason else None for key, reason in reasons]
+    by = {name: [key[at] for key, _, _ in lines] for at, name in enumerate(names)}
+    return _warned(by, columns, measures, intervals[-1] if intervals else None)
+
+
+def _named(cells: Sequence[Cell], measures: Mapping[str, Measure]) -> dict[str, list[Any]]:
+    """The columns that say which number each line holds."""
+    columns: dict[str, list[Any]] = {"measure": [key for key, _ in cells]}
+    used = {measures[key]._part for key, label in cells if label is not None}
+    for name in filter(used.__contains__, PARTS):
+        columns[name] = [label if measures[key]._part == name else None for key, label in cells]
+    return columns
+
+
+def _warned(
+    by: dict[str, list[Any]],
+    columns: dict[str, list[Any]],
+    measures: Mapping[str, Measure],
+    sample: Interval | None = None,
+) -> Report:
+    """The table, with one warning for all that is undefined or doubtful in it."""
+    by = {f"by_{name}" if name in columns else name: own for name, own in by.items()}
+    result = Report(by | columns, tuple(by), measures, sample)
     if caveats := result._caveats():
-        warn(
-            " ".join(caveats),
-            category_of(
-                "undefined"
-                if any(columns.get("undefined_resamples", ()))
-                else status_of(columns["value"])
-            ),
-        )
+        gaps = any(columns.get("undefined_resamples", ()))
+        doubtful = compress(columns["value"], columns["reason"])
+        warn(" ".join(caveats), category_of("undefined" if gaps else status_of(doubtful)))
     return result

@@ -1,11 +1,12 @@
 """A report as users see it."""
 
 from collections.abc import Mapping
+from itertools import compress, zip_longest
 from typing import Any
 
 from lossary.catalog.measures.measure import PARTS, Measure
 from lossary.evaluation.reports.report_plot import plot_report
-from lossary.evaluation.tables.table import Table
+from lossary.evaluation.tables.table import Table, with_error_bounds
 from lossary.evaluation.uncertainty.results import Interval
 from lossary.losses.stored import public
 
@@ -27,7 +28,10 @@ class Report(Table):
         measures: Mapping[str, Measure],
         sample: Interval | None = None,
     ) -> None:
-        super().__init__(columns)
+        self._columns = {}
+        for name, column in columns.items():  # only the values can be binned
+            own = {name: column}
+            self._columns |= with_error_bounds(own) if name == "value" else own
         self._measures, self.by = measures, by
         self.level = sample.level if sample else None
         self.method = sample.method if sample else None
@@ -71,16 +75,20 @@ class Report(Table):
 
     def _caveats(self) -> list[str]:
         """A sentence for each kind of reason, with the first groups that it holds for."""
-        kinds: dict[str, dict[str, None]] = {}
-        for line, reason in enumerate(self._columns["reason"]):
-            if reason:
-                if self.resamples and self.by:
-                    gaps = self._columns["undefined_resamples"][line]
-                    reason = reason.replace(f"in {gaps:,} of {self.resamples:,}", "in some")
-                kinds.setdefault(reason, {})[self._group_of(line)] = None
+        kinds: dict[str, dict[Any, int]] = {}
+        reasons = self._columns["reason"]
+        lines = list(compress(range(len(self)), reasons))
+        keys = zip(*([self._columns[name][at] for at in lines] for name in self.by), strict=True)
+        for line, key in zip_longest(lines, keys):
+            reason = reasons[line]
+            if self.resamples and self.by:
+                gaps = self._columns["undefined_resamples"][line]
+                reason = reason.replace(f"in {gaps:,} of {self.resamples:,}", "in some")
+            kinds.setdefault(reason, {})[key] = line
         sentences = []
         for reason, groups in list(kinds.items())[:_MOST_CAVEATS]:
-            first = "; ".join(list(groups)[:3]) + "; ..." * (len(groups) > 3)
+            first = "; ".join(map(self._group_of, list(groups.values())[:3]))
+            first += "; ..." * (len(groups) > 3)
             where = f"In {len(groups):,} group{'s' * (len(groups) > 1)} ({first}), "
             sentences.append(f"{where if self.by else ''}{reason}.")
         if len(kinds) > _MOST_CAVEATS:

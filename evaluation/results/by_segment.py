@@ -9,7 +9,8 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.missing import position
 from lossary.catalog.kinds.rows import Reading, Rows
-from lossary.catalog.scoring.groups import Key, Segments, segments_of, tallies_by
+from lossary.catalog.scoring.grouped.tallies import tallies_by
+from lossary.catalog.scoring.groups import Key, Segments, segments_of
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Outcome
 from lossary.catalog.summaries.base import sum_of
@@ -58,7 +59,7 @@ def by_segment(
         key: _over_repeats([each[key] for each in repeats if key in each], len(repeats))._replace(
             rows=int(sizes[at]), weight=float(weights[at])
         )
-        for at in np.flatnonzero(sizes)
+        for at in np.flatnonzero(sizes).tolist()
         for key in [segments.keys[at]]
     }
     return laid_out(found, segments.names, fold_scorer.measures)

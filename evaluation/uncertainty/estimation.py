@@ -1,14 +1,15 @@
 """The intervals of one prediction, or the comparisons of two, in each group of any source."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from lossary.catalog.kinds.options import Options
-from lossary.catalog.scoring.groups import Key, Segments, segments_of, tallies_by
+from lossary.catalog.scoring.grouped.tallies import GroupTallies, tallies_by
+from lossary.catalog.scoring.groups import Key, Segments, segments_of
 from lossary.catalog.scoring.scoring import Scoring
-from lossary.catalog.scoring.tally import Outcome, Tally
+from lossary.catalog.scoring.tally import Outcome
 from lossary.catalog.sources.base import DataSource
 from lossary.evaluation.folds.combine import difference
 from lossary.evaluation.uncertainty.analytic.linearise import check_smooth
@@ -25,14 +26,9 @@ ROUNDING = 1e-12
 """Values that differ by no more than this share of their size are equal."""
 _SLOPE_ROUNDING = 1e-10  # that of a numerical derivative, and so of a standard error
 
-Tallies = Sequence[Mapping[Key, Tally]]
-"""For each prediction, the tally of each group."""
-
 
 class Estimation(NamedTuple):
-    names: Sequence[str]
-    """Of the columns of groups."""
-    tallies: Mapping[Key, Tally]
+    tallies: GroupTallies
     """Of the first prediction, as `estimates` are."""
     estimates: Estimates
     intervals: dict[Key, dict[Cell, Interval]]
@@ -45,9 +41,9 @@ def estimate(source: DataSource, spec: IntervalSpec) -> Estimation:
         check_smooth(source.measures)
         if can_stream(source):
             spec = spec._replace(streamed={"clusters", "strata"} & source.columns.given().keys())
-            names, tallies, options = first_pass(source)
+            tallies, options = first_pass(source)
             limits = partial(second_pass, source, tallies, options, spec)
-            return _estimation(names, tallies, options, spec, limits)
+            return _estimation(tallies, options, spec, limits)
     columns = source.whole()
     scorings = prepare_each(source.measures, columns, source.options)
     others = beside(columns)
@@ -67,26 +63,25 @@ def _in_memory(scorings: Sequence[Scoring], segments: Segments, spec: IntervalSp
     tallies = []
     for side, scoring in enumerate(scorings):
         with naming(side, len(scorings)):
-            tallies.append(tallies_by(scoring, segments))
+            tallies.append(tallies_by(scoring, segments, singly=spec.method == "bootstrap"))
     limits = partial(limits_by, scorings, segments, spec=spec, tallies=tallies)
-    return _estimation(segments.names, tallies, scorings[0].options, spec, limits)
+    return _estimation(tallies, scorings[0].options, spec, limits)
 
 
 def _estimation(
-    names: Sequence[str],
-    tallies: Tallies,
+    tallies: Sequence[GroupTallies],
     options: Options,
     spec: IntervalSpec,
     find_limits: Callable[[Estimates], dict[Key, dict[Cell, Limits]]],
 ) -> Estimation:
-    check_groups(tallies[0])
+    tallies[0].whole.check()
     a = estimates_of(tallies[0], options)
     found: dict[Key, dict[Cell, Interval]] = {key: {} for key in a}
     if len(tallies) == 1:
         for key, own in find_limits(a).items():
             for cell, limits in own.items():
                 found[key][cell] = Interval(**fields_of(cell, a[key][cell], limits, spec))
-        return Estimation(names, tallies[0], a, found)
+        return Estimation(tallies[0], a, found)
     b = estimates_of(tallies[1], options, beside=a)
     if any(own.keys() != b[key].keys() for key, own in a.items()):
         raise InputError("The two predictions name different targets. Name their columns alike.")
@@ -94,15 +89,7 @@ def _estimation(
     for key, own in find_limits(gaps).items():
         for cell, limits in own.items():
             found[key][cell] = _comparison(cell, a[key][cell], b[key][cell], limits, spec)
-    return Estimation(names, tallies[0], a, found)
-
-
-def check_groups(tallies: Mapping[Key, Tally]) -> None:
-    """The errors and warnings that scoring all the rows at once would give."""
-    groups = list(tallies.values())
-    weighty = next((tally for tally in groups if tally.weight), groups[0])
-    rows, dropped = sum(each.rows for each in groups), sum(each.dropped for each in groups)
-    weighty._replace(rows=rows, dropped=dropped).check()
+    return Estimation(tallies[0], a, found)
 
 
 def _gap(a: Outcome, b: Outcome) -> Outcome:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from lossary.adapters.display.tables import progress
-from lossary.catalog.scoring.groups import Key, Segments, split, tallies_by
+from lossary.catalog.scoring.grouped.tallies import tallies_by
+from lossary.catalog.scoring.groups import Key, Segments, split
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Outcome, Tally
 from lossary.evaluation.uncertainty.analytic.estimate import analytic_limits

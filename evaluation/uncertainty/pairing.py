@@ -11,7 +11,7 @@ from lossary.adapters.columns.missing import NothingLeft
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
-from lossary.catalog.scoring.prepare import prepare
+from lossary.catalog.scoring.prepare import Plans, prepare
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.losses.errors import Y_PRED, Argument, InputError
 
@@ -26,16 +26,16 @@ def prepare_each(measures: dict[str, Measure], columns: Columns, options: Option
 
 
 def on_common_rows(
-    measures: dict[str, Measure], columns: Columns, options: Options
+    measures: dict[str, Measure], columns: Columns, options: Options, plans: Plans | None = None
 ) -> list[Scoring]:
     """Each prediction, without the rows that `missing="drop"` takes from any."""
     if not columns.against:
-        return [prepare(measures, columns, options)]
+        return [prepare(measures, columns, options, plans)]
     check_indexes(**beside(columns))
     pair = []
     for side, own in enumerate(columns.each_prediction()):
         with naming(side):
-            pair.append(prepare(measures, own, options))
+            pair.append(prepare(measures, own, options, plans))
     if not any(each.dropped for each in pair):
         return pair
     size = pair[0].size + pair[0].dropped
@@ -44,7 +44,7 @@ def on_common_rows(
     if not len(common):
         raise NothingLeft("No row has both predictions, so there is nothing to compare.")
     return [
-        each.take(rows)._replace(dropped=size - len(common))
+        each.take(rows)._replace(dropped=size - len(common), suspects=each.suspects)
         for each, rows in zip(pair, places, strict=True)
     ]
 

@@ -10,7 +10,7 @@ from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.summaries.base import Recipe, Sum, Summary
 from lossary.catalog.summaries.confusion import Confusion
 from lossary.catalog.summaries.ranking import Ranking, Steps
-from lossary.catalog.summaries.sorting import descending
+from lossary.catalog.summaries.sorting import descending, run_starts
 from lossary.losses.facts import Floats
 
 Redraw = Callable[[Array], Iterable[Summary]]
@@ -53,7 +53,7 @@ def _sums(totals: Array, weights: Array) -> Redraw:
 def _confusions(rows: Rows, units: Array) -> Redraw:
     cells = rows.y.astype(np.int64) * len(rows.classes.labels) + rows.labels()
     order = np.argsort(cells, kind="stable")
-    starts = _run_starts(cells[order])
+    starts = run_starts(cells[order])
     cells, units, weights = cells[order[starts]], units[order], rows.all_weights()[order]
 
     def redraw(table: Array) -> Iterable[Summary]:
@@ -83,7 +83,7 @@ def _rankings(rows: Rows, units: Array) -> Redraw:
     @cache
     def sorted_once(position: int) -> tuple[Array, ...]:
         order, ranked = descending(rows.scores_of(position))
-        starts = _run_starts(ranked)
+        starts = run_starts(ranked)
         positives = weights[order] * (rows.y[order] == position)
         return units[order], starts, ranked[starts], positives, weights[order] - positives
 
@@ -142,7 +142,3 @@ def _drawn_weights(table: Array, units: Array, weights: Floats | None) -> Floats
     if weights is not None:
         drawn *= weights
     return drawn
-
-
-def _run_starts(ordered: Array) -> Array:
-    return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))

@@ -104,6 +104,6 @@ def test_what_cannot_be_paired_is_refused(frame):
 
 
 def test_too_many_groups(frame, monkeypatch):
-    monkeypatch.setattr("lossary.catalog.scoring.group_stream.MAX_GROUPS", 20)
+    monkeypatch.setattr("lossary.catalog.scoring.groups.MAX_GROUPS", 20)
     with pytest.raises(lo.InputError, match="more than 20 groups"):
         lo.report("mae", "p", "q", by="w", data=frame.lazy())

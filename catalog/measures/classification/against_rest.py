@@ -1,7 +1,7 @@
 """Measures of one class against the rest, and their averages over the classes.
 
 Counts have the classes along their first axis. A second axis, if there is one, runs over
-thresholds: a measure written with these functions then gives its whole curve in one call.
+thresholds or groups: a measure written with these functions then gives them all in one call.
 """
 
 from collections.abc import Callable
@@ -12,12 +12,18 @@ import numpy as np
 
 from lossary.adapters.columns.classes import format_labels
 from lossary.catalog.measures.define import PerClass, Undefined, from_summary
-from lossary.catalog.summaries.confusion import Confusion, Counts
+from lossary.catalog.summaries.confusion import FEW_CLASSES, Confusion, Counts
 from lossary.losses.errors import InputError, Message, Option
 from lossary.losses.facts import Floats
 
 AVERAGE = {"average": (None, "binary", "macro", "micro", "weighted", "per_class")}
-from_counts = partial(from_summary, Confusion, prediction="label", accepts=AVERAGE)
+from_counts = partial(
+    from_summary,
+    Confusion,
+    prediction="label",
+    accepts=AVERAGE,
+    vectorised=lambda classes, average, **_: classes <= FEW_CLASSES or average != "per_class",
+)
 """Define a measure of labels that takes `average=`."""
 
 NEVER_TRUE = "the class is never the true one"

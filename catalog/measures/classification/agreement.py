@@ -21,7 +21,7 @@ from lossary.catalog.measures.classification.class_order import (
 )
 from lossary.catalog.measures.classification.cost_matrix import CostMatrix, cost_matrix
 from lossary.catalog.measures.define import from_summary
-from lossary.catalog.summaries.confusion import Confusion, Counts
+from lossary.catalog.summaries.confusion import FEW_CLASSES, Confusion, Counts
 from lossary.losses.facts import About, Floats
 from lossary.losses.sources import FAWCETT, MLR3
 
@@ -31,6 +31,7 @@ from lossary.losses.sources import FAWCETT, MLR3
     per_row=lambda rows: rows.labels() == rows.y,
     prediction="label",
     direction="maximize",
+    vectorised=True,
     about=About(
         meaning="Accuracy: the share of the rows whose class is predicted correctly.",
         formula=r"\frac{\sum_i w_i \, [\hat y_i = y_i]}{\sum_i w_i}",
@@ -61,6 +62,7 @@ def accuracy(table: Confusion) -> Any:
     per_row=lambda rows: rows.labels() != rows.y,
     prediction="label",
     direction="minimize",
+    vectorised=True,
     about=About(
         meaning="Misclassification rate: the share of the rows that get the wrong class.",
         formula=r"\frac{\sum_i w_i \, [\hat y_i \ne y_i]}{\sum_i w_i}",
@@ -87,6 +89,7 @@ def misclassification_rate(table: Confusion) -> Any:
     Confusion,
     prediction="label",
     direction="maximize",
+    vectorised=True,
     about=About(
         meaning="Balanced accuracy: the mean of the classes' recalls, so that each counts alike.",
         formula=r"\frac{1}{K} \sum_{k=1}^{K}"
@@ -115,7 +118,7 @@ def balanced_accuracy(table: Confusion) -> Any:
 
 def _shares(table: Confusion) -> Counts:
     """The counts as shares of all the weight, so that their products cannot overflow."""
-    total = table.weights.sum(axis=0)
+    total = table.total
     return Counts(*(each / total for each in table.counts()))
 
 
@@ -123,6 +126,7 @@ def _shares(table: Confusion) -> Counts:
     Confusion,
     prediction="label",
     direction="maximize",
+    vectorised=True,
     about=About(
         meaning="Matthews correlation: the correlation between the true and the predicted class.",
         formula=r"\frac{a - \sum_k t_k q_k}{\sqrt{(1 - \sum_k t_k^2)(1 - \sum_k q_k^2)}}, \quad"
@@ -175,6 +179,7 @@ def _chance_distance(true: Floats, predicted: Floats, power: int) -> Any:
     prediction="label",
     direction="maximize",
     accepts={"weighting": (None, "linear", "quadratic")},
+    vectorised=lambda classes, weighting: classes <= FEW_CLASSES or weighting is None,
     about=About(
         meaning="Cohen's kappa: the share of chance disagreement that is avoided, optionally "
         "counting how far apart ordered classes are.",
@@ -205,7 +210,7 @@ def kappa(table: Confusion, *, weighting: str | None = None) -> Any:
         warn_if_unevenly_spaced(table.classes, "Weighted kappa")
     true, predicted = table.pairs()
     distances = np.abs(true - predicted) ** power * (true != predicted)
-    observed = distances @ table.weights / table.weights.sum(axis=0)
+    observed = table.mean_of(distances)
     c = _shares(table)
     chance = _chance_distance(c.tp + c.fn, c.tp + c.fp, power)
     why = "one and the same class is true and predicted in every row"
@@ -223,6 +228,7 @@ def _row_costs(rows: Rows, *, costs: CostMatrix) -> Floats:
     prediction="label",
     direction="minimize",
     accepts={"costs": cost_matrix},
+    vectorised=True,
     about=About(
         meaning="Expected cost: the mean cost per row, from a price for each true and predicted "
         "class.",
@@ -246,4 +252,4 @@ def _row_costs(rows: Rows, *, costs: CostMatrix) -> Floats:
 def expected_cost(table: Confusion, *, costs: CostMatrix) -> Any:
     prices = costs.at(table.classes, *table.pairs())
     costs.check_order(table.classes)
-    return prices @ (table.weights / table.weights.sum(axis=0))
+    return table.mean_of(prices)

@@ -34,6 +34,7 @@ def _ranked(*, bins: int | None, **_: Any) -> Recipe:
     prediction="score",
     direction="maximize",
     accepts={"multiclass": ("ovo", "ovr"), "average": _AVERAGES, "bins": bin_count},
+    vectorised=lambda classes, average, **_: classes == 2 and average is None,
     about=About(
         meaning="Area under the ROC curve: the chance that a positive row outscores a negative "
         "one, with ties counted half.",
@@ -79,6 +80,7 @@ def auc(
 
 
 @from_ranks(
+    vectorised=True,
     about=About(
         meaning="Gini coefficient of a classifier: 2 · auc − 1, so that chance is 0.",
         formula=r"\frac{\sum_{i: y_i = +} \sum_{j: y_j = -} w_i w_j \operatorname{sign}(s_i - s_j)}"

@@ -12,9 +12,10 @@ from lossary.adapters.columns.classes import Classes
 from lossary.adapters.columns.weights import weighted_sum
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.classification.against_rest import NEVER_TRUE
+from lossary.catalog.measures.classification.grouped_roc import roc_areas
 from lossary.catalog.measures.define import Bounded, PerClass, Undefined, from_summary
 from lossary.catalog.summaries.binned import Binned, Bins, joined
-from lossary.catalog.summaries.ranking import Ranking, Steps, steps_of
+from lossary.catalog.summaries.ranking import Ranking, Rankings, Steps, steps_of
 from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import Floats
 
@@ -110,6 +111,9 @@ class Area(NamedTuple):
         own = position if _is_table(summary) else classes_of(summary).pivot
         if isinstance(summary, Binned):
             return self._of_bins(summary.columns[own], own != position)
+        if isinstance(summary, Rankings):
+            assert self.exact is roc_area  # which is the same for the other class
+            return roc_areas(summary, own)  # type: ignore[return-value]
         steps = summary.steps(own)
         return self.exact(steps if own == position else _reversed(steps))
 

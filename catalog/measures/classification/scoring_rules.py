@@ -1,6 +1,7 @@
 """Scoring rules for predicted probabilities, and their calibration."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -90,7 +91,7 @@ def brier(rows: Rows) -> Floats:
 
 def _frequencies(truth: ClassTotals) -> tuple[Floats, Floats]:
     """The share of each class that occurs, and that of all the others."""
-    shares = truth.totals[truth.totals > 0] / truth.totals.sum()
+    shares = truth.totals / truth.totals.sum(axis=0)
     return shares, others(shares)
 
 
@@ -101,6 +102,7 @@ def _frequencies(truth: ClassTotals) -> tuple[Floats, Floats]:
     direction="maximize",
     also_reads=("logit",),
     accepts=_CLIP,
+    vectorised=True,
     about=About(
         meaning="D² of log loss: the share of the log loss of the class frequencies that is saved.",
         formula=r"1 - \frac{\sum_i w_i \ln p_{i, y_i}}{\sum_i w_i \ln \bar p_{y_i}}, \quad"
@@ -121,9 +123,10 @@ def _frequencies(truth: ClassTotals) -> tuple[Floats, Floats]:
         source=SKLEARN,
     ),
 )
-def d2_log_loss(loss: Sum, truth: ClassTotals, *, clip: float = LEAST_PROBABILITY) -> float:
+def d2_log_loss(loss: Sum, truth: ClassTotals, *, clip: float = LEAST_PROBABILITY) -> Any:
     shares, rest = _frequencies(truth)
-    return 1 - ratio(loss.mean, float(shares @ np.log1p(rest / shares)), _ONE_CLASS)
+    entropy = (shares * np.log1p(rest / np.where(shares > 0, shares, 1))).sum(axis=0)
+    return 1 - ratio(loss.mean, entropy, _ONE_CLASS)
 
 
 @from_summary(
@@ -131,6 +134,7 @@ def d2_log_loss(loss: Sum, truth: ClassTotals, *, clip: float = LEAST_PROBABILIT
     ClassTotals,
     prediction="probability",
     direction="maximize",
+    vectorised=True,
     about=About(
         meaning="Brier skill score: the share of the Brier score of the class frequencies that "
         "is saved.",
@@ -152,9 +156,9 @@ def d2_log_loss(loss: Sum, truth: ClassTotals, *, clip: float = LEAST_PROBABILIT
         source=SKLEARN,
     ),
 )
-def d2_brier(loss: Sum, truth: ClassTotals) -> float:
+def d2_brier(loss: Sum, truth: ClassTotals) -> Any:
     shares, rest = _frequencies(truth)
-    return 1 - ratio(loss.mean, float(shares @ rest) / 2, _ONE_CLASS)
+    return 1 - ratio(loss.mean, (shares * rest).sum(axis=0) / 2, _ONE_CLASS)
 
 
 @from_terms(
@@ -211,6 +215,7 @@ def _ordered_misses(rows: Rows) -> Floats:
     per_row=_ordered_misses,
     prediction="probability",
     direction="minimize",
+    vectorised=True,
     about=About(
         meaning="Ranked probability score: the squared error of the cumulative probabilities of "
         "ordered classes.",

@@ -1,6 +1,6 @@
 """How closely predictions move with a numeric target."""
 
-import math
+from typing import Any
 
 import numpy as np
 
@@ -16,20 +16,21 @@ from lossary.losses.sources import YARDSTICK
 _ONE_CONSTANT = "y_true and y_pred are one and the same constant"
 
 
-def _correlation(moments: Moments) -> float:
+def _correlation(moments: Moments) -> Any:
     truth, predicted = (
         spread(moments.variances[0]),
         spread(moments.variances[1], "y_pred is constant"),
     )
     # The product of the two could overflow, and that of their roots is inexact where they agree.
-    size = truth if truth == predicted else math.sqrt(truth) * math.sqrt(predicted)
-    return float(np.clip(moments.covariance / size, -1, 1))
+    size = np.where(truth == predicted, truth, np.sqrt(truth) * np.sqrt(predicted))
+    return np.clip(moments.covariance / size, -1, 1)
 
 
 @from_summary(
     Moments,
     prediction="point",
     direction="maximize",
+    vectorised=True,
     about=About(
         meaning="Pearson's correlation: how near truth and prediction lie to some straight line.",
         formula=r"\frac{\sum_i w_i \, (y_i - \bar y)(\hat y_i - \bar{\hat y})}"
@@ -50,7 +51,7 @@ def _correlation(moments: Moments) -> float:
         source="The manual of SciPy, scipy.stats.pearsonr",
     ),
 )
-def pearson(moments: Moments) -> float:
+def pearson(moments: Moments) -> Any:
     return _correlation(moments)
 
 
@@ -79,7 +80,7 @@ def pearson(moments: Moments) -> float:
         "American Journal of Psychology 15(1)",
     ),
 )
-def spearman(kept: StoredRows) -> float:
+def spearman(kept: StoredRows) -> Any:
     rows = kept.rows
     truth, predicted = (weighted_ranks(each, rows.weights) for each in (rows.y, rows.pred))
     ranks = Rows(truth, predicted, None, rows.reading).reweighted(rows.weights)
@@ -90,6 +91,7 @@ def spearman(kept: StoredRows) -> float:
     Moments,
     prediction="point",
     direction="maximize",
+    vectorised=True,
     about=About(
         meaning="Lin's concordance correlation: how near truth and prediction lie to ŷ = y.",
         formula=r"\frac{2 \operatorname{cov}_w(y, \hat y)}{\operatorname{var}_w y + "
@@ -110,11 +112,11 @@ def spearman(kept: StoredRows) -> float:
         "Biometrics 45(1), 255–268",
     ),
 )
-def ccc(moments: Moments) -> float:
-    truth, predicted, _ = moments.variances.tolist()
-    shift = float(moments.means[2])
+def ccc(moments: Moments) -> Any:
+    truth, predicted, _ = moments.variances
+    shift = moments.means[2]
     size = spread(truth + predicted + shift * shift, _ONE_CONSTANT)
-    return float(np.clip(2 * moments.covariance / size, -1, 1))
+    return np.clip(2 * moments.covariance / size, -1, 1)
 
 
 @from_summary(

@@ -9,7 +9,7 @@ import numpy as np
 
 from lossary.adapters.columns.weights import shares_of
 from lossary.catalog.kinds.rows import Rows
-from lossary.catalog.measures.define import Undefined, from_summary
+from lossary.catalog.measures.define import Number, Undefined, from_summary
 from lossary.catalog.measures.regression.errors import absolute_errors, squared_errors
 from lossary.catalog.summaries.base import Moments, StoredRows, Sum, Summary, sum_of
 from lossary.catalog.summaries.quantiles import weighted_quantile
@@ -20,8 +20,10 @@ from lossary.losses.stored import record
 CONSTANT = "y_true is constant"
 
 
-def spread(mean: float, why: str = CONSTANT) -> float:
+def spread(mean: Number, why: str = CONSTANT) -> Number:
     """A mean of deviations that is fit to divide by."""
+    if isinstance(mean, np.ndarray):
+        return np.where((mean >= sys.float_info.min) & (mean < math.inf), mean, math.nan)
     if mean == 0:
         raise Undefined(why)
     if not sys.float_info.min <= mean < math.inf:
@@ -73,6 +75,7 @@ def _pinball_skill(rows: Rows, tau: float) -> float:
     prediction="point",
     direction="maximize",
     propagates_nan=True,
+    vectorised=True,
     about=About(
         meaning="Coefficient of determination: the share of the mean's squared error that the "
         "predictions remove.",
@@ -99,7 +102,7 @@ def _pinball_skill(rows: Rows, tau: float) -> float:
         source=SKLEARN,
     ),
 )
-def r2(errors: Sum, variation: Variation) -> float:
+def r2(errors: Sum, variation: Variation) -> Any:
     return 1 - errors.mean / spread(variation.variance)
 
 
@@ -107,6 +110,7 @@ def r2(errors: Sum, variation: Variation) -> float:
     Moments,
     prediction="point",
     direction="maximize",
+    vectorised=True,
     about=About(
         meaning="The share of the target's variance that is gone from the errors e = ŷ − y.",
         formula=r"1 - \frac{\sum_i w_i \, (e_i - \bar e)^2}{\sum_i w_i \, (y_i - \bar y)^2}",
@@ -122,8 +126,8 @@ def r2(errors: Sum, variation: Variation) -> float:
         source=SKLEARN,
     ),
 )
-def explained_variance(moments: Moments) -> float:
-    return 1 - float(moments.variances[2]) / spread(moments.variances[0])
+def explained_variance(moments: Moments) -> Any:
+    return 1 - moments.variances[2] / spread(moments.variances[0])
 
 
 @from_summary(
@@ -132,6 +136,7 @@ def explained_variance(moments: Moments) -> float:
     prediction="point",
     direction="minimize",
     propagates_nan=True,
+    vectorised=True,
     about=About(
         meaning="Relative squared error: the squared error as a multiple of the mean's, 1 − r2.",
         formula=r"\frac{\sum_i w_i \, (\hat y_i - y_i)^2}{\sum_i w_i \, (y_i - \bar y)^2}",
@@ -151,7 +156,7 @@ def explained_variance(moments: Moments) -> float:
         source=MLR3,
     ),
 )
-def rse(errors: Sum, variation: Variation) -> float:
+def rse(errors: Sum, variation: Variation) -> Any:
     return errors.mean / spread(variation.variance)
 
 

@@ -255,6 +255,7 @@ def smape(rows: Rows) -> Floats:
     prediction="point",
     direction="minimize",
     propagates_nan=True,
+    vectorised=True,
     about=About(
         meaning="Weighted absolute percentage error: the total miss as a fraction of the total.",
         formula=r"\frac{\sum_i w_i \, |\hat y_i - y_i|}{\sum_i w_i \, |y_i|}",
@@ -275,8 +276,8 @@ def smape(rows: Rows) -> Floats:
         "Foresight 6",
     ),
 )
-def wape(errors: Sum, sizes: Sum) -> float:
-    size = sizes.mean if sizes.mean < math.inf else math.nan
+def wape(errors: Sum, sizes: Sum) -> Any:
+    size = np.where(sizes.mean < math.inf, sizes.mean, math.nan)[()]
     return ratio(errors.mean, size, "y_true is 0 in every row")
 
 

@@ -1,7 +1,7 @@
 """Analytic limits in flat memory: a pass for the summaries, and one for the rows' influence."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +11,11 @@ from lossary.adapters.columns.missing import NothingLeft, position
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import GROUPINGS, Columns
-from lossary.catalog.scoring.group_stream import GroupStream
+from lossary.catalog.scoring.grouped.tallies import GroupTallies
 from lossary.catalog.scoring.groups import Key, segments_of
 from lossary.catalog.scoring.merge import conformed
 from lossary.catalog.scoring.scoring import Scoring
+from lossary.catalog.scoring.stream import Stream
 from lossary.catalog.scoring.tally import Tally
 from lossary.catalog.sources.base import DataSource
 from lossary.evaluation.uncertainty.analytic.estimate import analytic_limits
@@ -42,22 +43,22 @@ def can_stream(source: DataSource) -> bool:
     return not (source.in_memory or grouped) and all(map(has_coordinates, source.measures.values()))
 
 
-def first_pass(source: DataSource) -> tuple[list[str], list[Mapping[Key, Tally]], Options]:
-    """The names of the columns of groups, each prediction's tallies, and the options for them."""
+def first_pass(source: DataSource) -> tuple[list[GroupTallies], Options]:
+    """Each prediction's tallies, and the options for them."""
     count = 1 + len(source.columns.against)
     streams = source.streamed(lambda measures, options: _Sides(measures, options, count)).streams
-    tallies: list[Mapping[Key, Tally]] = [each.tallies() for each in streams]
-    pieces = (piece for own in tallies for piece in next(iter(own.values())).pieces)
+    tallies = [each.tallies() for each in streams]
+    pieces = (piece for own in tallies for piece in own.whole.pieces)
     if shared := with_common_classes(source.options, (x.reading.classes for x in pieces)):
         with warnings.catch_warnings(action="ignore", category=LossaryWarning):  # given already
             streams = source.streamed(lambda measures, _: _Sides(measures, shared, count)).streams
             tallies = [each.tallies() for each in streams]
-    return streams[0].names, tallies, streams[0].options
+    return tallies, streams[0].options
 
 
 def second_pass(
     source: DataSource,
-    tallies: Sequence[Mapping[Key, Tally]],
+    tallies: Sequence[GroupTallies],
     options: Options,
     spec: IntervalSpec,
     estimates: Estimates,
@@ -66,7 +67,7 @@ def second_pass(
     layouts = [next(iter(own.values())) for own in tallies]
     with warnings.catch_warnings(action="ignore", category=LossaryWarning):  # given already
         sink = source.streamed(lambda *_: _Influence(linear, layouts, options))
-    if sink.rows != (rows := sum(each.rows for each in tallies[0].values())):
+    if sink.rows != (rows := tallies[0].whole.rows):
         raise InputError(
             f"The data had {rows:,} rows when first read, and then {sink.rows:,}. An analytic "
             "interval reads them twice: save them to a file, or collect them, first."
@@ -78,14 +79,14 @@ def second_pass(
     return analytic_limits(linear, totals, estimates, spec.level, spec.unit)
 
 
-class _Side(GroupStream):
+class _Side(Stream):
     """The stream of one of two predictions."""
 
     side = 0
 
     def _prepare(self, batch: Columns, options: Options) -> Scoring:
         if options.missing == "drop":
-            return on_common_rows(self.measures, batch, options)[self.side]
+            return on_common_rows(self.measures, batch, options, self._plans)[self.side]
         return super()._prepare(batch.each_prediction()[self.side], options)
 
 
@@ -117,7 +118,7 @@ class _Influence:
     def update(self, batch: Columns) -> None:
         options = self.options._replace(where=batch.where or position)
         try:
-            scorings = on_common_rows(self.layouts[0].measures, batch, options)
+            scorings = on_common_rows(self.layouts[0].measures, batch, options, plans={})
         except NothingLeft:
             return
         first = scorings[0]
