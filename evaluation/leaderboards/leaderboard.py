@@ -86,7 +86,8 @@ def leaderboard(
         try:
             if isinstance(results, InputError):
                 raise results
-            made = Evaluation(setup.fold_scorer, results, provenance_of(models[name], setup))
+            provenance = provenance_of(models[name], setup, results)
+            made = Evaluation(setup.fold_scorer, results, provenance)
             check_same_measures(next(iter(evaluations.values()), made), made, keys)
             evaluations[name] = made
         except InputError as error:

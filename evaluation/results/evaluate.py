@@ -74,4 +74,4 @@ def evaluate(
     )
     results = list(run(setup, jobs_for(model, setup.folds), n_jobs=n_jobs, keep_models=keep_models))
     warn_of_gaps(list(setup.fold_scorer.measures), results)
-    return Evaluation(setup.fold_scorer, results, provenance_of(model, setup))
+    return Evaluation(setup.fold_scorer, results, provenance_of(model, setup, results))

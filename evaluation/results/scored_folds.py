@@ -29,9 +29,15 @@ class Provenance(NamedTuple):
     """Sentences for the foot of the table."""
 
 
-def provenance_of(model: Any, setup: Setup) -> Provenance:
-    rows, groups = setup.sample.rows, setup.sample.groups
-    return Provenance(model_name(model), setup.resampling, setup.weighting, len(rows), groups)
+def provenance_of(model: Any, setup: Setup, results: Sequence[FoldResult]) -> Provenance:
+    return Provenance(
+        model_name(model),
+        setup.resampling,
+        setup.weighting,
+        len(setup.sample.rows),
+        setup.sample.groups,
+        results[0].notes,
+    )
 
 
 class ScoredFolds:

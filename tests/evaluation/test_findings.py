@@ -279,3 +279,12 @@ def test_a_report_has_a_wide_form():
     assert "1.00001" in repr(wide)
     limits = ridge().by(SEX, ci=0.9, rng=0)
     assert widen(limits, limits.by)["mae_high"] == limits["high"]
+
+
+def test_the_result_says_what_a_model_was_tuned_on():
+    tuned = lo.TunedModel(Ridge(), range=lo.Range("alpha", values=[1, 2]), resampling=2)
+    options = {"measure": "poisson_deviance", "resampling": 2}
+    e = lo.evaluate(tuned, X, Y, **options)
+    assert "TunedModel tuned on rms." in repr(e)
+    assert json.loads(e.to_json())["notes"] == ["TunedModel tuned on rms."]
+    assert "a: TunedModel tuned on rms." in repr(lo.leaderboard({"a": tuned}, X, Y, **options))
