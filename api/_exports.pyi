@@ -154,6 +154,7 @@ from .catalog.measures.survival.discrimination import (
     dynamic_auc as dynamic_auc,
     uno_concordance as uno_concordance,
 )
+from .catalog.measures.regression.scaled_errors import mase as mase, rmsse as rmsse
 from .catalog.registry.elsewhere.foreign import ForeignName as ForeignName
 from .catalog.registry.from_function import measure as measure
 from .catalog.registry.names import register as register

@@ -123,6 +123,7 @@ class Facts(TypedDict):
     vectorised: NotRequired[bool | Callable[..., bool]]
     undefined: NotRequired[str]
     from_training: NotRequired[Callable[..., dict[str, Any]]]
+    stepwise: NotRequired[bool]
 
 
 def from_terms(

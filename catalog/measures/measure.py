@@ -95,6 +95,9 @@ class Measure:
     """Why it has no value where a term is not finite, if that is how it comes about."""
     _from_training: Callable[..., dict[str, Any]] | None = None
     """From a training fold's y and weights to the parameters that the caller left out."""
+    _stepwise: bool = False
+    """Whether that is a `scale` for its errors, from the steps between rows in time order. Given
+    `series=` too, it finds one for each series."""
     _cache: dict[Any, Any] = dataclasses.field(default_factory=dict, init=False)
     _versioned = True  # it writes its own state
 

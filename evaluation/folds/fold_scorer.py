@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
-from lossary.adapters.columns.classes import Classes, in_order
+from lossary.adapters.columns.classes import Classes, format_labels, in_order
+from lossary.adapters.columns.labels import Labels
 from lossary.adapters.models.estimators import Operation
 from lossary.catalog.kinds.base import Kind, Wanted, kind_named
 from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.rows import Reading, Rows
 from lossary.catalog.kinds.spread import Spread
 from lossary.catalog.kinds.truths import JointTruth
 from lossary.catalog.measures.measure import Measure
@@ -22,7 +24,8 @@ from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.suspects import remark_on
 from lossary.catalog.scoring.tally import Outcome
 from lossary.evaluation.folds.response_methods import ResponseMethod
-from lossary.evaluation.folds.target import Target, joint_truth
+from lossary.evaluation.folds.target import SERIES, Target, joint_truth
+from lossary.evaluation.folds.timeline import check_steps, in_time_order
 from lossary.losses.errors import InputError, Option
 from lossary.losses.stored import record
 
@@ -85,27 +88,48 @@ class FoldScorer(NamedTuple):
     def weight(self, rows: Array) -> float:
         return float(len(rows) if (weights := self.weights(rows)) is None else weights.sum())
 
+    @property
+    def series(self) -> Labels | None:
+        return (self.target.groupings or {}).get(SERIES)
+
+    @property
+    def trained(self) -> list[str]:
+        """The keys of the measures that take a parameter from the training rows."""
+        return [
+            key
+            for key, each in self.measures.items()
+            if each._from_training and not each.params.keys() <= set(each._given)
+        ]
+
     def parameters(self, train: Callable[[], Array]) -> Parameters:
         """What the measures take from the training rows, which are made only if one does."""
-        found = {}
-        for key, each in self.measures.items():
-            if each._from_training is not None and self.target.values is not None:
-                if each.params.keys() <= set(each._given):
-                    continue
-                rows = train()
-                given = each._from_training(self.target.values[rows], self.weights(rows))
-                found[key] = {name: given[name] for name in given if name not in each._given}
+        if not self.trained or self.target.values is None or not len(rows := train()):
+            return {}
+        rows, found = in_time_order(rows, self.target.periods, self.series), {}
+        for key in self.trained:
+            each, columns = self.measures[key], [self.target.values[rows], self.weights(rows)]
+            assert each._from_training is not None
+            given = each._from_training(*columns, **self._series_for(each, rows))
+            found[key] = {name: given[name] for name in given if name not in each._given}
         return {key: parameters for key, parameters in found.items() if parameters}
+
+    def _series_for(self, measure: Measure, rows: Array) -> dict[str, Labels]:
+        series = self.series if measure._stepwise else None
+        return {SERIES: series._replace(codes=series.codes[rows])} if series else {}
 
     def scorings(
         self, rows: Array, predictions: Predictions, parameters: Parameters
     ) -> list[Scoring]:
         """One `Scoring` of `rows` for each response method. Every measure is in exactly one."""
         grouped: dict[ResponseMethod, dict[str, Measure]] = {}
-        for key, each in self.measures.items():
-            measure = each._with(**parameters[key]) if key in parameters else each
-            grouped.setdefault(self.responses[key], {})[key] = measure
-        return [
+        apart = []
+        for key, response in ((key, self.responses[key]) for key in self.measures):
+            if self.series and self._has_scales(key, parameters):
+                scales = parameters[key]["scale"][self.series.codes[rows]]
+                apart.append(self._scaled_by_row(key, rows, predictions, scales))
+            else:
+                grouped.setdefault(response, {})[key] = self._measure(key, parameters)
+        return apart + [
             self.scoring(measures, response, rows, predictions[response.operation])
             for response, measures in grouped.items()
         ]
@@ -116,7 +140,43 @@ class FoldScorer(NamedTuple):
         found: dict[str, Outcome] = {}
         for scoring in self.scorings(rows, predictions, parameters):
             found |= scoring.tally().outcomes(scoring.options)
+        for key, outcome in found.items():
+            if outcome.reason and self._has_scales(key, parameters):
+                why = self._unscaled_series(rows, parameters[key]["scale"])
+                found[key] = outcome._replace(reason=why or outcome.reason)
         return {key: found[key] for key in self.measures}
+
+    def _has_scales(self, key: str, parameters: Parameters) -> bool:
+        """Whether the measure has a scale for each series."""
+        return bool(self.series) and key in parameters and self.measures[key]._stepwise
+
+    def _measure(self, key: str, parameters: Parameters) -> Measure:
+        """With its parameters. The scales of series go into the rows instead."""
+        own = {"scale": 1} if self._has_scales(key, parameters) else parameters.get(key)
+        return self.measures[key]._with(**own) if own else self.measures[key]
+
+    def _scaled_by_row(
+        self, key: str, rows: Array, predictions: Predictions, scales: Array
+    ) -> Scoring:
+        """The errors over their scales, as predictions of 0."""
+        measures, response = {key: self.measures[key]._with(scale=1)}, self.responses[key]
+        scoring = self.scoring(measures, response, rows, predictions[response.operation])
+        (part,) = scoring.parts
+        checked = part.rows.ready(scoring.where, keep_weightless=True)
+        with np.errstate(all="ignore"):
+            errors = (checked.pred - checked.y) / scales
+        scaled = Rows(np.zeros(len(rows)), errors, checked.weights, Reading(None))
+        return scoring._replace(parts=[part._replace(rows=scaled)])
+
+    def _unscaled_series(self, rows: Array, scales: Array) -> str:
+        """The reason for an undefined value, if some series that counts has the scale 0."""
+        assert self.series is not None
+        counted = np.bincount(self.series.codes[rows], self.weights(rows), len(scales)) > 0
+        names = [self.series.values[code] for code in np.flatnonzero(counted & (scales == 0))]
+        return bool(names) * (
+            f"is undefined because training saw no change in the series {format_labels(names)}, "
+            "whose scale is therefore 0; a weight of 0 leaves them out"
+        )
 
     def scoring(
         self, measures: dict[str, Measure], response: ResponseMethod, rows: Array, output: Array
@@ -174,6 +234,10 @@ class FoldScorer(NamedTuple):
             )
         return output if output.ndim == 1 else output[:, positive]
 
+    def check_steps(self, rows: Array, groups: Labels | None) -> None:
+        if key := next((key for key in self.trained if self.measures[key]._stepwise), None):
+            check_steps(key, rows, self.target.periods, self.series, groups)
+
     def dry_run(self, rows: Array) -> None:
         """Score made-up predictions, to refuse before any fit what could never be scored."""
         parameters = self.parameters(lambda: rows)
@@ -181,7 +245,7 @@ class FoldScorer(NamedTuple):
         for key, response in self.responses.items():
             self._options(response).check()
             measure = self.measures[key]
-            measures = {key: measure._with(**parameters[key]) if key in parameters else measure}
+            measures = {key: self._measure(key, parameters)}
             if response.task and not response.classifies:
                 whole = self.scoring(measures, response, rows, self._made_up(key, rows))
                 for part in whole.parts:

@@ -44,8 +44,8 @@ def only(fold_scorer: FoldScorer, keys: Sequence[str]) -> FoldScorer:
 
 def scaled_keys(fold_scorer: FoldScorer, results: Sequence[FoldResult]) -> list[str]:
     """The measures whose value for each row rests on its training fold."""
-    trained = results[0].parameters
-    return [k for k, each in fold_scorer.measures.items() if k in trained and each._terms]
+    trained = (item for item in fold_scorer.measures.items() if item[0] in results[0].parameters)
+    return [key for key, each in trained if each._terms or each._stepwise]
 
 
 def pooled(fold_scorer: FoldScorer, results: Sequence[FoldResult]) -> dict[str, Outcome]:

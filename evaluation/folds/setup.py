@@ -21,8 +21,7 @@ from lossary.catalog.kinds.base import usual_for
 from lossary.catalog.kinds.options import Options, split_options
 from lossary.catalog.kinds.truths import check_one_class_a_row
 from lossary.catalog.registry.specs import resolve_all
-from lossary.catalog.scoring.columns import GROUPINGS
-from lossary.evaluation.folds import target
+from lossary.evaluation.folds import target, timeline
 from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.folds.response_methods import ResponseMethod, choose_responses
 from lossary.evaluation.resampling.folds import described, make_folds, strategy_of
@@ -74,7 +73,7 @@ def set_up(
 ) -> Setup:
     """Check and convert the arguments of `evaluate`. `_where` names a row in messages."""
     check_model(model)
-    within = {name: each for name in GROUPINGS if (each := keywords.pop(name, None)) is not None}
+    within = target.pop_groupings(keywords)
     options, parameters = _options(keywords, _where)
     params, fit_weights = read_fit_params(fit_params, fit_weights, X, y)
     check_indexes(X=X, y=y, weights=weights, fit_weights=fit_weights, groups=groups, **within)
@@ -135,12 +134,14 @@ def set_up(
             scoring,
             index,
             target.read_groupings(within, size),
+            timeline.periods_of(sample, folds, strategy, size),
         ),
         options,
     )
     weighty = {fold.repeat for fold in folds if fold_scorer.weight(fold.test)}
     if len(weighty) <= folds[-1].repeat:
         raise InputError("All the test rows have the weight zero, so no row counts.")
+    fold_scorer.check_steps(chosen, sample.groups)
     fold_scorer.dry_run(chosen)
     columns = {name: as_array(each, name) for name, each in within.items()} or None
     context = Context(

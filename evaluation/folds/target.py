@@ -18,8 +18,13 @@ from lossary.adapters.columns.weights import checked_weights
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.truths import JointTruth
 from lossary.catalog.measures.measure import Measure
-from lossary.losses.errors import Argument, InputError
+from lossary.catalog.scoring.columns import GROUPINGS
+from lossary.catalog.scoring.groups import named_columns, segments_of
+from lossary.losses.errors import Argument, InputError, Option
 from lossary.losses.stored import record
+
+SERIES = "series"
+"""The argument that names each row's series, and its key among the groupings."""
 
 
 @record
@@ -39,6 +44,8 @@ class Target(NamedTuple):
     """The pandas index of the data, if it has one."""
     groupings: Mapping[str, Labels] | None = None
     """The columns, such as `query`, that some measures work within."""
+    periods: Array | None = None
+    """Each row's rank in time, where that is known."""
 
 
 def joint_truth(measures: Mapping[str, Measure]) -> JointTruth | None:
@@ -74,11 +81,38 @@ def read_labels(y: Any, options: Options) -> tuple[Labels, Classes]:
     return labels._replace(codes=labels.codes.copy()), classes
 
 
+def pop_groupings(keywords: dict[str, Any]) -> dict[str, Any]:
+    """The columns among a call's keywords, which are taken out of them."""
+    given = {name: keywords.pop(name, None) for name in (*GROUPINGS, SERIES)}
+    return {name: column for name, column in given.items() if column is not None}
+
+
 def read_groupings(given: Mapping[str, Any], size: int) -> dict[str, Labels]:
-    found = {name: encode(column, Argument(name), limit=None) for name, column in given.items()}
-    for name, labels in found.items():
-        check_length(labels.codes, Argument(name), size, "X")
-    return {name: each._replace(codes=each.codes.copy()) for name, each in found.items()}
+    return {
+        name: _read_series(column, size) if name == SERIES else _read_grouping(column, name, size)
+        for name, column in given.items()
+    }
+
+
+def _read_grouping(column: Any, name: str, size: int) -> Labels:
+    labels = encode(column, Argument(name), limit=None)
+    check_length(labels.codes, Argument(name), size, "X")
+    return labels._replace(codes=labels.codes.copy())
+
+
+def _read_series(series: Any, size: int) -> Labels:
+    """One column's labels; or for several, such as shop and item, each row's tuple of them."""
+    if isinstance(series, str):
+        raise InputError(
+            Option(SERIES), f" must hold each row's series, as frame[{series!r}] does, not a name."
+        )
+    columns = [_read_grouping(each, SERIES, size) for _, each in named_columns(series)]
+    for each in columns:
+        refuse_missing(each, Argument(SERIES), advice="Every row needs a series.")
+    if len(columns) == 1:
+        return columns[0]
+    combined = segments_of(dict(enumerate(columns)), size)
+    return Labels(combined.codes, combined.keys)
 
 
 def read_numbers(y: Any) -> Array:

@@ -67,7 +67,7 @@ class Sample(NamedTuple):
 
     def by_date(self) -> "Sample":
         """The same rows in time order, where the groups can only be dates."""
-        if self.groups is None or not all(map(_is_date, self.groups.values)):
+        if self.groups is None or not all(map(is_date, self.groups.values)):
             return self
         return self._replace(rows=self.rows[np.argsort(self.periods(), kind="stable")])
 
@@ -147,7 +147,7 @@ def _ranks(dates: Labels) -> Array:
     return np.array([rank[value] for value in values])
 
 
-def _is_date(value: Any) -> bool:
+def is_date(value: Any) -> bool:
     if isinstance(value, str):
         return bool(_YEAR_FIRST.match(value) and _time(value))
     return isinstance(value, date | np.datetime64) or type(value).__name__ == "Period"

@@ -23,6 +23,7 @@ def evaluate(
     fit_weights: Any = None,
     fit_params: Mapping[str, Any] | None = None,
     groups: Any = None,
+    series: Any = None,
     rows: Any = None,
     repeats: int = 1,
     operation: Any = None,
@@ -39,6 +40,7 @@ def evaluate(
     - `weights` and `class_weights` score. `fit_weights` trains: an array, or True for the same.
     - `fit_params`: more arguments of `fit`. Those with an entry for each row are cut to the fold.
     - `groups`: rows of one group stay on one side of every split. For `TimeSeriesCV`, dates.
+    - `series`: each row's series, in one column or several. mase and rmsse scale each by itself.
     - `rows`: the positions, or a mask, of the only rows to use.
     - `repeats`: how many times to draw the folds.
     - `operation`: "predict", "predict_proba" or "decision_function", for all measures, or in a
@@ -66,6 +68,7 @@ def evaluate(
         fit_weights=fit_weights,
         fit_params=fit_params,
         groups=groups,
+        series=series,
         rows=rows,
         repeats=repeats,
         operation=operation,

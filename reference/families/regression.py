@@ -116,6 +116,7 @@ SYMBOLS = {
     "tweedie_deviance": ["p the parameter power"],
     "explained_variance": ["e the error ŷ − y"],
     "mase": ["s the parameter scale"],
+    "rmsse": ["s the parameter scale"],
     "spearman": ["R the weighted rank"],
     "TweedieLoss": ["p the parameter power"],
     "PeriodicLoss": ["c the parameter circumference"],

@@ -1,18 +1,14 @@
-"""Regression errors without a unit: ratios, shares of the target, and multiples of a scale."""
+"""Regression errors without a unit: ratios, and shares of the target."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import numbers
-from lossary.adapters.columns.missing import refuse_missing
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.define import from_summary, from_terms, ratio
 from lossary.catalog.measures.regression.errors import absolute_errors
 from lossary.catalog.summaries.base import Sum, sum_of
-from lossary.losses.errors import InputError
-from lossary.losses.facts import NON_NEGATIVE, About, Domain, Floats
+from lossary.losses.facts import About, Domain, Floats
 from lossary.losses.sources import HYNDMAN, SKLEARN, YARDSTICK
 
 _HAS_LOG = Domain(0, open_low=True, hint="Where there are zeros, use rmslp1.")
@@ -41,15 +37,6 @@ def _shares(rows: Rows) -> Floats:
 
 def _sizes(rows: Rows) -> Floats:
     return np.abs(rows.y)
-
-
-def _naive_scale(y: Any, weights: Any = None) -> dict[str, Any]:
-    """The mean absolute step between neighbouring rows. It belongs to the series: no weights."""
-    series = numbers(y, "y").astype(np.float64)
-    if series.ndim != 1:
-        raise InputError("mase needs a scale for each target. Evaluate one target at a time.")
-    refuse_missing(series, "y")
-    return {"scale": float(np.abs(np.diff(series)).sum()) / max(len(series) - 1, 1)}
 
 
 @from_terms(
@@ -279,41 +266,6 @@ def smape(rows: Rows) -> Floats:
 def wape(errors: Sum, sizes: Sum) -> Any:
     size = np.where(sizes.mean < math.inf, sizes.mean, math.nan)[()]
     return ratio(errors.mean, size, "y_true is 0 in every row")
-
-
-@from_terms(
-    prediction="point",
-    direction="minimize",
-    accepts={"scale": NON_NEGATIVE},
-    undefined="its scale is 0, as it is for training targets that never change",
-    from_training=_naive_scale,
-    about=About(
-        meaning="Mean absolute scaled error: mae over the scale s, the mae that repeating the "
-        "last value had in training.",
-        formula=r"\frac{\sum_i w_i \, |\hat y_i - y_i|}{s \, \sum_i w_i}",
-        range=(0, math.inf),
-        best=0,
-        estimates="median",
-        use="Forecasts of series with different units, or with zeros, are to be compared.",
-        avoid="The rows have no order in time, so that the step between neighbours means nothing.",
-        pitfalls=(
-            "evaluate takes the scale from each training fold: the unweighted mean of the absolute "
-            "one-step changes. Elsewhere, and for a seasonal baseline, pass scale=.",
-            "Above 1 need not be bad: the baseline only had to look one step ahead.",
-            "One scale serves every row and target. Score series of different sizes apart.",
-        ),
-        related=("mae", "wape", "rae"),
-        aliases=("mean absolute scaled error",),
-        tags=("forecasting", "time series", "scale-free", "baseline", "intermittent demand"),
-        chinese="平均绝对比例误差",
-        source=HYNDMAN,
-        example="mase(scale=2)",
-    ),
-)
-def mase(rows: Rows, *, scale: float) -> Floats:
-    errors = absolute_errors(rows)
-    errors /= scale
-    return errors
 
 
 rmsle = rmslp1._named("rmsle")
