@@ -33,6 +33,8 @@ class Estimation(NamedTuple):
     estimates: Estimates
     intervals: dict[Key, dict[Cell, Interval]]
     """Each is a `Comparison` where there are two predictions."""
+    of_side: Callable[[int], dict[Key, dict[Cell, Interval]]] | None = None
+    """Works out the intervals of one of two predictions by itself."""
 
 
 def estimate(source: DataSource, spec: IntervalSpec) -> Estimation:
@@ -49,22 +51,27 @@ def estimate(source: DataSource, spec: IntervalSpec) -> Estimation:
     others = beside(columns)
     segments = segments_of(columns.by, scorings[0].size + scorings[0].dropped, **others)
     spec = with_design(spec, scorings[0], columns.clusters, columns.strata, **others)
-    return _in_memory(scorings, segments, spec)
+    return estimate_rows(scorings, segments, spec)
 
 
 def comparisons_of(pair: Sequence[Scoring], spec: IntervalSpec) -> dict[Cell, Comparison]:
     """The comparison of each number that the paired rows give."""
     whole = segments_of(None, pair[0].size + pair[0].dropped)
-    return _in_memory(pair, whole, spec).intervals[()]  # type: ignore[return-value]
+    return estimate_rows(pair, whole, spec).intervals[()]  # type: ignore[return-value]
 
 
-def _in_memory(scorings: Sequence[Scoring], segments: Segments, spec: IntervalSpec) -> Estimation:
+def estimate_rows(
+    scorings: Sequence[Scoring], segments: Segments, spec: IntervalSpec
+) -> Estimation:
     check_size(spec, len(scorings) * len(segments.keys) * len(scorings[0].measures))
     tallies = []
     for side, scoring in enumerate(scorings):
         with naming(side, len(scorings)):
             tallies.append(tallies_by(scoring, segments, singly=spec.method == "bootstrap"))
-    limits = partial(limits_by, scorings, segments, spec=spec, tallies=tallies)
+
+    def limits(estimates: Estimates, sides: slice) -> dict[Key, dict[Cell, Limits]]:
+        return limits_by(scorings[sides], segments, estimates, spec, tallies[sides])
+
     return _estimation(tallies, scorings[0].options, spec, limits)
 
 
@@ -72,24 +79,33 @@ def _estimation(
     tallies: Sequence[GroupTallies],
     options: Options,
     spec: IntervalSpec,
-    find_limits: Callable[[Estimates], dict[Key, dict[Cell, Limits]]],
+    find_limits: Callable[[Estimates, slice], dict[Key, dict[Cell, Limits]]],
 ) -> Estimation:
     tallies[0].whole.check()
     a = estimates_of(tallies[0], options)
-    found: dict[Key, dict[Cell, Interval]] = {key: {} for key in a}
+
+    def of_side(side: int) -> dict[Key, dict[Cell, Interval]]:
+        values = b if side else a
+        limits = find_limits(values, slice(side, side + 1))
+        return {
+            key: {
+                cell: Interval(**fields_of(cell, values[key][cell], each, spec))
+                for cell, each in limits.get(key, {}).items()
+            }
+            for key in values
+        }
+
     if len(tallies) == 1:
-        for key, own in find_limits(a).items():
-            for cell, limits in own.items():
-                found[key][cell] = Interval(**fields_of(cell, a[key][cell], limits, spec))
-        return Estimation(tallies[0], a, found)
+        return Estimation(tallies[0], a, of_side(0))
     b = estimates_of(tallies[1], options, beside=a)
     if any(own.keys() != b[key].keys() for key, own in a.items()):
         raise InputError("The two predictions name different targets. Name their columns alike.")
     gaps = {key: {cell: _gap(own[cell], b[key][cell]) for cell in own} for key, own in a.items()}
-    for key, own in find_limits(gaps).items():
+    found: dict[Key, dict[Cell, Interval]] = {key: {} for key in a}
+    for key, own in find_limits(gaps, slice(2)).items():
         for cell, limits in own.items():
             found[key][cell] = _comparison(cell, a[key][cell], b[key][cell], limits, spec)
-    return Estimation(tallies[0], a, found)
+    return Estimation(tallies[0], a, found, of_side)
 
 
 def _gap(a: Outcome, b: Outcome) -> Outcome:

@@ -1,7 +1,9 @@
-"""Two predictions of one truth, on the same rows and with the same classes."""
+"""Several predictions of one truth, on the same rows and with the same classes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial, reduce
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from lossary.losses.errors import Y_PRED, Argument, InputError
 
 
 def prepare_each(measures: dict[str, Measure], columns: Columns, options: Options) -> list[Scoring]:
-    """The one prediction, or the two with the same classes and the same rows."""
+    """The one prediction, or several with the same classes and the same rows."""
     scorings = on_common_rows(measures, columns, options)
     found = (part.rows.reading.classes for each in scorings for part in each.parts)
     if columns.against and (shared := with_common_classes(options, found)):
@@ -40,7 +42,8 @@ def on_common_rows(
         return pair
     size = pair[0].size + pair[0].dropped
     kept = [np.arange(size) if each.kept is None else each.kept for each in pair]
-    common, *places = np.intersect1d(kept[0], kept[1], assume_unique=True, return_indices=True)
+    common = reduce(partial(np.intersect1d, assume_unique=True), kept)
+    places = [each.searchsorted(common) for each in kept]
     if not len(common):
         raise NothingLeft("No row has both predictions, so there is nothing to compare.")
     return [
@@ -63,15 +66,19 @@ def with_common_classes(options: Options, found: Iterable[Classes | None]) -> Op
 def beside(columns: Columns) -> dict[str, object]:
     """The truth, the predictions and the weights, by the names that errors give them."""
     predictions: Sequence[object] = columns.y_pred, *columns.against
-    names = ("y_pred_a", "y_pred_b") if columns.against else ("y_pred",)
+    names = map(side_name, range(len(predictions))) if columns.against else ["y_pred"]
     given = dict(zip(names, predictions, strict=True))
     return {"y_true": columns.y_true, **given, "weights": columns.weights}
+
+
+def side_name(side: int) -> str:
+    return f"y_pred_{ascii_lowercase[side : side + 1] or side + 1}"
 
 
 @contextmanager
 def naming(side: int, sides: int = 2) -> Iterator[None]:
     """Errors about `y_pred` say which of two predictions they mean."""
-    own = Argument(f"y_pred_{'ab'[side]}") if sides > 1 else Y_PRED
+    own = Argument(side_name(side)) if sides > 1 else Y_PRED
     try:
         yield
     except InputError as error:

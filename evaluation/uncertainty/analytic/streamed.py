@@ -62,11 +62,14 @@ def second_pass(
     options: Options,
     spec: IntervalSpec,
     estimates: Estimates,
+    sides: slice,
 ) -> dict[Key, dict[Cell, Limits]]:
+    """`sides` are the predictions that `estimates` are of: one, or the two of a difference."""
+    tallies = tallies[sides]
     linear = Linearisation(tallies, estimates, options)
     layouts = [next(iter(own.values())) for own in tallies]
     with warnings.catch_warnings(action="ignore", category=LossaryWarning):  # given already
-        sink = source.streamed(lambda *_: _Influence(linear, layouts, options))
+        sink = source.streamed(lambda *_: _Influence(linear, layouts, options, sides))
     if sink.rows != (rows := tallies[0].whole.rows):
         raise InputError(
             f"The data had {rows:,} rows when first read, and then {sink.rows:,}. An analytic "
@@ -109,8 +112,10 @@ class _Sides:
 class _Influence:
     """The totals of the rows' influence. `layouts` has a finished tally of each prediction."""
 
-    def __init__(self, linear: Linearisation, layouts: Sequence[Tally], options: Options) -> None:
-        self.linear, self.layouts, self.options = linear, layouts, options
+    def __init__(
+        self, linear: Linearisation, layouts: Sequence[Tally], options: Options, sides: slice
+    ) -> None:
+        self.linear, self.layouts, self.options, self.sides = linear, layouts, options, sides
         self.rows = 0
         self.codes: dict[str, dict[Any, int]] = {name: {} for name in _DESIGN}
         self._parts: list[Totals] = []
@@ -118,7 +123,9 @@ class _Influence:
     def update(self, batch: Columns) -> None:
         options = self.options._replace(where=batch.where or position)
         try:
-            scorings = on_common_rows(self.layouts[0].measures, batch, options, plans={})
+            scorings = on_common_rows(self.layouts[0].measures, batch, options, plans={})[
+                self.sides
+            ]
         except NothingLeft:
             return
         first = scorings[0]
