@@ -130,7 +130,6 @@ from .catalog.measures.regression.intervals import (
 )
 from .catalog.measures.regression.relative_errors import (
     mape as mape,
-    mase as mase,
     mpe as mpe,
     msle as msle,
     rmsl as rmsl,
@@ -140,6 +139,7 @@ from .catalog.measures.regression.relative_errors import (
     smape as smape,
     wape as wape,
 )
+from .catalog.measures.regression.scaled_errors import mase as mase, rmsse as rmsse
 from .catalog.measures.regression.spread_ratios import (
     rmse_relative as rmse_relative,
     rpd as rpd,
@@ -154,7 +154,6 @@ from .catalog.measures.survival.discrimination import (
     dynamic_auc as dynamic_auc,
     uno_concordance as uno_concordance,
 )
-from .catalog.measures.regression.scaled_errors import mase as mase, rmsse as rmsse
 from .catalog.registry.elsewhere.foreign import ForeignName as ForeignName
 from .catalog.registry.from_function import measure as measure
 from .catalog.registry.names import register as register
@@ -185,6 +184,7 @@ from .evaluation.curves.loss_plot import plot_losses as plot_losses
 from .evaluation.curves.threshold_curve import ThresholdCurve as ThresholdCurve
 from .evaluation.leaderboards.board import Leaderboard as Leaderboard
 from .evaluation.leaderboards.leaderboard import leaderboard as leaderboard
+from .evaluation.load import load as load
 from .evaluation.machine import Machine as Machine, machine as machine
 from .evaluation.reports.report import report as report
 from .evaluation.reports.report_table import Report as Report

@@ -104,7 +104,14 @@ def reason(key: str, results: Sequence[FoldResult]) -> str:
     )
 
 
-def warn_of_gaps(keys: Sequence[str], results: Sequence[FoldResult]) -> None:
+def ranks_across_rows(measure: Measure) -> bool:
+    """Whether it reads only how rows' predictions stand to each other, as auc and pearson do."""
+    kind = measure._kind
+    relative = kind.raw or (kind.numeric and "correlation" in measure.about.tags)
+    return bool(relative and not kind.grouping and not measure.has_per_observation)
+
+
+def warn_of_gaps(measures: Mapping[str, Measure], results: Sequence[FoldResult]) -> None:
     if weightless := [number for number, each in enumerate(results, 1) if not each.weight]:
         warn(
             f"{len(weightless)} of {len(results)} test folds (the first is fold {weightless[0]}) "
@@ -112,11 +119,15 @@ def warn_of_gaps(keys: Sequence[str], results: Sequence[FoldResult]) -> None:
             UndefinedMeasureWarning,
         )
     warn_of_skipped((each.outcomes for each in results), "the folds" * (len(results) > 1))
-    for key in keys:
+    for key, measure in measures.items():
         if why := reason(key, results):
             category = category_of(
                 status_of(each.outcomes[key].value for each in results if each.weight)
             )
             poolable = category is UndefinedMeasureWarning and len(results) > 1
             advice = " See `pooled`, which scores all out-of-fold predictions at once."
+            if ranks_across_rows(measure):
+                advice = (
+                    " Use fewer folds, or stratified ones. `pooled` has a value, but a biased one."
+                )
             warn(f"{key} {why}.{advice * poolable}", category)

@@ -2,7 +2,7 @@
 
 import contextlib
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from lossary.adapters.columns.classes import Classes, format_labels, in_order
 from lossary.adapters.columns.labels import Labels
 from lossary.adapters.models.estimators import Operation
 from lossary.catalog.kinds.base import Kind, Wanted, kind_named
+from lossary.catalog.kinds.of_classes import ByClass
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Reading, Rows
 from lossary.catalog.kinds.spread import Spread
@@ -23,7 +24,7 @@ from lossary.catalog.scoring.prepare import prepare
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.suspects import remark_on
 from lossary.catalog.scoring.tally import Outcome
-from lossary.evaluation.folds.response_methods import ResponseMethod
+from lossary.evaluation.folds.response_methods import GIVES, ResponseMethod
 from lossary.evaluation.folds.target import SERIES, Target, joint_truth
 from lossary.evaluation.folds.timeline import check_steps, in_time_order
 from lossary.losses.errors import InputError, Option
@@ -81,6 +82,12 @@ class FoldScorer(NamedTuple):
     @property
     def joint(self) -> JointTruth | None:
         return joint_truth(self.measures)
+
+    def kinds_kept(self, outputs: Collection[Operation]) -> dict[Operation, ByClass]:
+        """Those of the `outputs` that hold each class's probability or score, with their kinds."""
+        read = ((each.operation, each.prediction) for each in self.responses.values())
+        kinds = ((name, kind_named(holds)) for name, holds in (*GIVES.items(), *read))
+        return {name: kind for name, kind in kinds if name in outputs and isinstance(kind, ByClass)}
 
     def weights(self, rows: Array) -> Array | None:
         return None if self.target.weights is None else self.target.weights[rows]

@@ -16,10 +16,13 @@ from lossary.evaluation.folds.run import FoldResult
 from lossary.losses.errors import InputError
 
 
+def joined_rows(results: Sequence[FoldResult]) -> Array:
+    return np.concatenate([each.fold.test for each in results])
+
+
 def joined(results: Sequence[FoldResult]) -> tuple[Array, Predictions]:
     """The test rows of these folds, one fold after another, and their predictions."""
-    rows = np.concatenate([each.fold.test for each in results])
-    return rows, {
+    return joined_rows(results), {
         operation: np.concatenate([each.predictions[operation] for each in results])
         for operation in results[0].predictions
     }

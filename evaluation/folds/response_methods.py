@@ -14,7 +14,7 @@ from lossary.catalog.scoring.plan import describe, kinds_held, kinds_read
 from lossary.losses.errors import InputError, Message, Option
 from lossary.losses.stored import record
 
-_GIVES: dict[str, str] = {"predict_proba": "probability", "decision_function": "score"}
+GIVES: dict[str, str] = {"predict_proba": "probability", "decision_function": "score"}
 """What they give of one class a row."""
 
 
@@ -35,7 +35,7 @@ class ResponseMethod(NamedTuple):
     @property
     def has_classes(self) -> bool:
         """Whether the truth or the output is read by class."""
-        return self.classifies or (self.task is None and self.operation in _GIVES)
+        return self.classifies or (self.task is None and self.operation in GIVES)
 
     @property
     def is_linked(self) -> bool:
@@ -53,7 +53,7 @@ def choose_responses(
     y: Any,
 ) -> dict[str, ResponseMethod]:
     """Each measure's response method. `labelled` says that `predict` gives classes."""
-    stated = _stated(operation, list(measures))
+    stated = stated_operations(operation, list(measures))
     responses = {}
     for key, measure in measures.items():
         kind = kind_wanted(key, measure, y, options)
@@ -81,7 +81,13 @@ def kind_wanted(key: str, measure: Measure, y: Any, options: Options) -> Kind:
     return kinds_read(alone, describe(alone, y, None, options), unstated)[key]
 
 
-def _stated(operation: Any, keys: list[str]) -> dict[str, Operation]:
+def as_given(kind: Kind, options: Options) -> ResponseMethod:
+    """For a column of predictions that no model's method explains, and is read as `kind`."""
+    holds = options.prediction or (kind.name if kind.truth is CLASS else None)
+    return ResponseMethod("predict", kind.truth.task, holds)
+
+
+def stated_operations(operation: Any, keys: list[str]) -> dict[str, Operation]:
     if operation is None:
         return {}
     if isinstance(operation, list | tuple):
@@ -127,7 +133,7 @@ def _holds(
     labelled: bool,
     model: Any,
 ) -> str | None:
-    if operation in _GIVES and (kind.name is None or kind.truth is CLASS):
+    if operation in GIVES and (kind.name is None or kind.truth is CLASS):
         return _gives(operation, said)
     if (given := kind.given_by(model, operation)) is not None:
         if operation == "predict" and said not in (None, given):
@@ -161,7 +167,7 @@ def _gives(operation: str, said: str | None) -> str:
     stated = kind_named(said)
     if said and stated.by_class and stated.raw and operation == "decision_function":
         return said
-    return _GIVES.get(operation, "label")
+    return GIVES.get(operation, "label")
 
 
 def _check_prediction(key: str, response: ResponseMethod, said: str | None, labelled: bool) -> None:
@@ -189,7 +195,7 @@ def _lacking(key: str, measure: Measure, model: Any, operation: Operation) -> In
         advice = Message(advice, " If its predict gives probabilities or scores, pass ", own, ".")
     if operation == "predict_std":
         advice = "That is predict(X, return_std=True), as BayesianRidge has it."
-    elif operation not in _GIVES:
+    elif operation not in GIVES:
         advice = "Pass a model that has it."
     elif hasattr(model, "predict_proba"):
         advice = Message("Leave out ", Option("operation"), " to use predict_proba.")

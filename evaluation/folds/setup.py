@@ -83,7 +83,7 @@ def set_up(
     check_kernel(model, X, size)
     kind = model_kind(model)
     if measure is None:
-        measure = _default_measure(model, kind, y)
+        measure = default_measure(model, kind, y)
     # The classes also serve the model and the folds, whatever the measures.
     measures = resolve_all(measure, parameters, options._replace(positive=None, classes=None))
     joint = target.joint_truth(measures)
@@ -105,7 +105,7 @@ def set_up(
         if labelled or any(each.has_classes for each in responses.values()):
             labels, classes = target.read_labels(y, options)
         if labels is None or not all(each.classifies for each in responses.values()):
-            values = _values(y, responses, labels, model)
+            values = read_values(y, responses, labels, model)
         column = labels if labels is not None else target.read_numbers(values)
         names, y_fit = target.target_names(y), target.for_model(y, labels)
     check_length(column.codes if isinstance(column, Labels) else column, "y", size, "X")
@@ -143,6 +143,8 @@ def set_up(
         raise InputError("All the test rows have the weight zero, so no row counts.")
     fold_scorer.check_steps(chosen, sample.groups)
     fold_scorer.dry_run(chosen)
+    if series := fold_scorer.series:  # it may have come as several columns
+        within[target.SERIES] = series.codes
     columns = {name: as_array(each, name) for name, each in within.items()} or None
     context = Context(
         given, training, groups, options.class_weights, options.positive, classes, params, columns
@@ -160,7 +162,7 @@ def _options(keywords: dict[str, Any], where: Any) -> tuple[Options, dict[str, A
     return options._replace(threshold=threshold, where=where or options.where), parameters
 
 
-def _default_measure(model: Any, kind: str | None, y: Any) -> str:
+def default_measure(model: Any, kind: str | None, y: Any) -> str:
     if usual := usual_for(y):
         return usual
     if kind != "regressor" and hasattr(model, "predict_proba"):
@@ -168,7 +170,7 @@ def _default_measure(model: Any, kind: str | None, y: Any) -> str:
     return "accuracy" if kind == "classifier" or (not kind and target.holds_labels(y)) else "rms"
 
 
-def _values(
+def read_values(
     y: Any, responses: dict[str, ResponseMethod], labels: Labels | None, model: Any
 ) -> Array:
     """The target for measures of numbers and for bare functions."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array, as_array, check_length, column_names, numbers
 from lossary.adapters.columns.classes import Classes, check_discrete, find_classes
-from lossary.adapters.columns.labels import Column, Labels, encode, take
+from lossary.adapters.columns.labels import Column, Labels, encode, length, take
 from lossary.adapters.columns.missing import (
     complete_rows,
     missing_rows,
@@ -46,6 +46,12 @@ class Target(NamedTuple):
     """The columns, such as `query`, that some measures work within."""
     periods: Array | None = None
     """Each row's rank in time, where that is known."""
+
+    @property
+    def size(self) -> int:
+        column = self.values if self.labels is None else self.labels
+        assert column is not None
+        return length(column)
 
 
 def joint_truth(measures: Mapping[str, Measure]) -> JointTruth | None:

@@ -1,26 +1,35 @@
 """The result of `leaderboard`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.files.file import FilePath
+from lossary.catalog.score import Measures
+from lossary.catalog.scoring.columns import Columns, named
+from lossary.catalog.scoring.groups import named_columns
+from lossary.catalog.sources.opening import open_call
+from lossary.evaluation.archive.container import Tables, write_archive
 from lossary.evaluation.leaderboards import board_tables, standings
 from lossary.evaluation.leaderboards.board_pictures import plot_standings, standings_charts
 from lossary.evaluation.pages.document import document, text_or_file
 from lossary.evaluation.pages.markup import element, table
 from lossary.evaluation.results import fold_statistics, result_tables
 from lossary.evaluation.results.comparable import check_same_measures, check_same_rows
+from lossary.evaluation.results.given import scored_predictions
 from lossary.evaluation.results.page.sections import sections
-from lossary.evaluation.results.result import Evaluation
+from lossary.evaluation.results.result import Evaluation, on_same_measures
+from lossary.evaluation.results.saved.writing import evaluation_to_json
 from lossary.evaluation.tables.plot_axis import choose_measure
 from lossary.evaluation.tables.shown import Shown
-from lossary.evaluation.tables.table import as_columns, keys_among, table_of
-from lossary.evaluation.uncertainty.spec import IntervalSpec
+from lossary.evaluation.tables.table import as_columns, table_of
+from lossary.evaluation.uncertainty.spec import IntervalSpec, Method, interval_spec
 from lossary.losses.errors import InputError, Message, warn
 from lossary.losses.stored import public
 
 _MOST_CHARTS = 6
+_SPEC = ("level", "method", "resamples", "seed")
 
 
 @public
@@ -52,7 +61,7 @@ class Leaderboard(Shown, Mapping[str, Evaluation]):
         self._ranking = next(cell for cell in self._standings if cell[0] == key)
         lines = self._standings[self._ranking]
         self._evaluations = {each.model: evaluations[each.model] for each in lines}
-        self._seed, self._own_notes = spec.seed, tuple(notes)
+        self._spec, self._own_notes = {name: getattr(spec, name) for name in _SPEC}, tuple(notes)
         self.tied, self.failed = standings.tied_with_best(lines), dict(failed or {})
         self.best = None if lines[0].rank is None else lines[0].model
         self.level, self.method = spec.level, (lines[-1].against_best or lines[0].own).method
@@ -66,19 +75,88 @@ class Leaderboard(Shown, Mapping[str, Evaluation]):
         if set(kinds) != {Evaluation}:
             raise InputError('Pass evaluations by name, as in Leaderboard.of({"glm": e1, ...}).')
         evaluations = by_name(evaluations)
-        (first_name, first), *others = evaluations.items()
-        shared = [k for k in first.per_fold if all(k in each.per_fold for _, each in others)]
-        if not shared:
-            raise InputError("The evaluations share no measure. Ask for the same ones in all.")
-        keys = keys_among(shared, measure)
-        for name, each in others:
+        return cls._of(evaluations, measure, fold_statistics.spec_at(level))
+
+    @classmethod
+    def of_predictions(
+        cls,
+        measure: Measures,
+        y_true: Any,
+        predictions: Any,
+        *,
+        weights: Any = None,
+        data: Any = None,
+        clusters: Any = None,
+        strata: Any = None,
+        level: float = 0.95,
+        method: Method = "bootstrap",
+        resamples: int = 1000,
+        rng: Any = None,
+        **options: Any,
+    ) -> "Leaderboard":
+        """The leaderboard of several predictions of the same rows, with the options of `compare`.
+
+        `predictions` maps names to what `score` takes as `y_pred`. It may also be a dataframe with
+        a column for each model or, with `data`, a list of column names.
+        """
+        spec, given = interval_spec(level, resamples, rng, method), _columns_by_name(predictions)
+        first, *others = given.values()
+        columns = Columns(
+            y_true, first, weights, clusters=clusters, strata=strata, against=tuple(others)
+        )
+        source = open_call(measure, columns, data, options)
+        made = {k: Evaluation(*v) for k, v in scored_predictions(source, list(given)).items()}
+        return cls(made, list(source.measures), spec)._with_warnings()
+
+    @classmethod
+    def _of(
+        cls, evaluations: Mapping[str, Evaluation], measure: Any, spec: IntervalSpec
+    ) -> "Leaderboard":
+        _check_each(evaluations, check_same_rows)
+        scored, keys = on_same_measures(list(evaluations.values()), measure, {})
+        evaluations = dict(zip(evaluations, scored, strict=True))
+        _check_each(evaluations, partial(check_same_measures, keys=keys))
+        return cls(evaluations, keys, spec)._with_warnings()
+
+    def score(self, measure: Measures | None = None, **options: Any) -> "Leaderboard":
+        """The same predictions ranked by other measures, with no new fit; see `Evaluation.score`.
+
+        A model that did not keep what they read is left out, with a warning.
+        """
+        scored, failed = {}, {}
+        for name, each in self.items():
             try:
-                check_same_rows(first, each)
-                check_same_measures(first, each, keys)
+                scored[name] = each._rescored(measure or list(self._measures), options)
             except InputError as error:
-                pair = Message(f"{first_name!r} and {name!r} cannot share a leaderboard. ")
-                raise InputError(pair + error.message) from None
-        return cls(evaluations, keys, fold_statistics.spec_at(level))._with_warnings()
+                failed[name] = error
+        if not scored:
+            raise next(iter(failed.values()))
+        keys = list(next(iter(scored.values())).measurement)
+        _check_each(scored, partial(check_same_measures, keys=keys))
+        spec = IntervalSpec(**self._spec)
+        board = Leaderboard(scored, keys, spec, failed, self._own_notes)._with_warnings()
+        board.failed = self.failed | board.failed
+        return board
+
+    def save(self, path: FilePath) -> None:
+        """Write all of it but the fitted models to one file, which `lossary.load` opens."""
+        tables = Tables()
+        stored = {
+            "evaluations": {name: evaluation_to_json(each, tables) for name, each in self.items()},
+            "measures": list(self._measures),
+            "intervals": self._spec,
+            "failed": {name: str(error) for name, error in self.failed.items()},
+            "notes": list(self._own_notes),
+        }
+        write_archive(path, {"leaderboard": stored}, tables)
+
+    @classmethod
+    def _from_json(
+        cls, stored: Mapping[str, Any], evaluations: Mapping[str, Evaluation]
+    ) -> "Leaderboard":
+        failed = {name: InputError(text) for name, text in stored["failed"].items()}
+        spec = IntervalSpec(**stored["intervals"])
+        return cls(evaluations, stored["measures"], spec, failed, stored["notes"])
 
     def __getitem__(self, name: str) -> Evaluation:
         if name in self.failed:
@@ -111,8 +189,7 @@ class Leaderboard(Shown, Mapping[str, Evaluation]):
             table(shown | {"title": self._title() * bool(title), "notes": notes}),
             element("div", *charts, class_="charts"),
         ]
-        spec = fold_statistics.spec_at(self.level, self._seed)
-        others = sections(self, self._ranking[0], by, spec)
+        others = sections(self, self._ranking[0], by, IntervalSpec(**self._spec))
         lead = [element("p", verdict, class_="verdict")]
         page = document(title or self._title(), lead, {"Results": results, **others})
         return text_or_file(page, path)
@@ -190,3 +267,27 @@ def by_name(given: Mapping[Any, Any]) -> dict[str, Any]:
     if len(named) < len(given):
         raise InputError(f"Two models have the same name among {format_labels(given)}.")
     return named
+
+
+def _columns_by_name(predictions: Any) -> dict[str, Any]:
+    if isinstance(predictions, list | tuple) and (names := named(predictions)):
+        return names
+    if isinstance(predictions, Mapping) and predictions:
+        return by_name(predictions)
+    columns = named_columns(predictions) if hasattr(predictions, "columns") else []
+    if 0 < len(dict(columns)) == len(columns):
+        return dict(columns)
+    raise InputError('Pass the predictions by name, as in {"old": p1, "new": p2}.')
+
+
+def _check_each(
+    evaluations: Mapping[str, Evaluation], check: Callable[[Evaluation, Evaluation], None]
+) -> None:
+    """Check each against the first, and name both in an error."""
+    (first_name, first), *others = evaluations.items()
+    for name, each in others:
+        try:
+            check(first, each)
+        except InputError as error:
+            pair = Message(f"{first_name!r} and {name!r} cannot share a leaderboard. ")
+            raise InputError(pair + error.message) from None

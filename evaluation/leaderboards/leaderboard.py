@@ -10,7 +10,7 @@ from lossary.adapters.models.features import features
 from lossary.catalog.score import Measures
 from lossary.evaluation.folds.combine import warn_of_gaps
 from lossary.evaluation.folds.run import jobs_for, run_together
-from lossary.evaluation.folds.setup import Setup, _default_measure, set_up
+from lossary.evaluation.folds.setup import Setup, default_measure, set_up
 from lossary.evaluation.leaderboards.board import Leaderboard, by_name
 from lossary.evaluation.leaderboards.standings import ranking_key
 from lossary.evaluation.results.comparable import check_same_measures
@@ -96,7 +96,7 @@ def leaderboard(
     failed = {name: failed[name] for name in models if name in failed}
     if not evaluations.keys() - [_BASELINE] * ours:
         raise _all_failed(failed)
-    warn_of_gaps([], next(iter(evaluations.values()))._results)
+    warn_of_gaps({}, next(iter(evaluations.values()))._results)
     notes = [_baseline_note(constant, _BASELINE in evaluations)] * ours
     return Leaderboard(evaluations, keys, spec, failed, notes)._with_warnings()
 
@@ -125,7 +125,7 @@ def numbered(names: Sequence[str]) -> list[str]:
 def _shared_default(models: Mapping[str, Any], y: Any) -> str:
     """The models' own default, but accuracy where only some of them have probabilities."""
     usable = [each for each in models.values() if hasattr(each, "fit")]
-    defaults = [_default_measure(each, model_kind(each), y) for each in usable]
+    defaults = [default_measure(each, model_kind(each), y) for each in usable]
     return "accuracy" if "accuracy" in defaults or not defaults else defaults[0]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from lossary.catalog.measures.measure import PARTS, Measure
 from lossary.evaluation.reports.report_plot import plot_report
 from lossary.evaluation.tables.table import Table, with_error_bounds
+from lossary.evaluation.tables.wide import WideTable, widen
 from lossary.evaluation.uncertainty.results import Interval
 from lossary.losses.stored import public
 
@@ -43,6 +44,10 @@ class Report(Table):
         Up to 40 lines are named, with any intervals. More are drawn against the groups' sizes.
         """
         return plot_report(self, ax, measure)
+
+    def wide(self) -> WideTable:
+        """The same numbers with a line for each group, and a column for each measure."""
+        return widen(self, self.by)
 
     def _about(self) -> dict[str, Any]:
         about = {"level": self.level, "method": self.method, "resamples": self.resamples}

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
+from lossary.catalog.kinds.base import kind_named
 from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.resampling.sample import Fold
 from lossary.evaluation.results.scored_folds import ScoredFolds
@@ -15,7 +16,8 @@ from lossary.losses.errors import InputError, Option
 def check_same_rows(a: ScoredFolds, b: ScoredFolds) -> None:
     """Refuse evaluations whose folds, truth or weights differ."""
     _check_same_folds([each.fold for each in a._results], [each.fold for each in b._results])
-    _check_same_truth(a._fold_scorer, b._fold_scorer)
+    rows = a._tested_rows()
+    check_same_truth(a._fold_scorer, rows, b._fold_scorer, rows)
 
 
 def check_same_measures(a: ScoredFolds, b: ScoredFolds, keys: Sequence[str]) -> None:
@@ -24,7 +26,7 @@ def check_same_measures(a: ScoredFolds, b: ScoredFolds, keys: Sequence[str]) -> 
 
 
 def _check_same_folds(first: Sequence[Fold], second: Sequence[Fold]) -> None:
-    advice = "Evaluate both with the same resampling, rows and repeats, and the same rng."
+    advice = "Evaluate one with resampling=other.train_test_rows, or both with the same rng."
     if len(first) != len(second):
         raise InputError(
             f"The evaluations have different folds: {len(first)} and {len(second)}. {advice}"
@@ -50,18 +52,28 @@ def _equal(a: Array | None, b: Array | None) -> bool:
     return a.shape == b.shape and bool(((a == b) | ((a != a) & (b != b))).all())
 
 
-def _truth(fold_scorer: FoldScorer) -> Array | None:
+def _truth(fold_scorer: FoldScorer, rows: Array) -> Array:
     values, labels, *_ = fold_scorer.target
-    return values if labels is None else np.array([*labels.values, None], object)[labels.codes]
+    if labels is None:
+        assert values is not None
+        return values[rows]
+    return np.fromiter(labels.values, object)[labels.codes[rows]]
 
 
-def _check_same_truth(a: FoldScorer, b: FoldScorer) -> None:
-    if not _equal(_truth(a), _truth(b)):
+def check_same_truth(a: FoldScorer, of_a: Array, b: FoldScorer, of_b: Array) -> None:
+    """Refuse unless these rows of each have the same truth and the same weights."""
+    if not _equal(_truth(a, of_a), _truth(b, of_b)):
         raise InputError("The evaluations have different y, so their values do not compare.")
-    if not _equal(a.target.weights, b.target.weights):
+    if not _equal(a.weights(of_a), b.weights(of_b)):
         raise InputError(
             "The evaluations were scored with different weights, so their values do not compare. "
-            "Pass both the same weights= and class_weights=; fit_weights= may differ."
+            "Pass both the same ",
+            Option("weights"),
+            " and ",
+            Option("class_weights"),
+            "; ",
+            Option("fit_weights"),
+            " may differ.",
         )
 
 
@@ -97,8 +109,10 @@ def _settings(key: str, fold_scorer: FoldScorer) -> dict[str, Any]:
 def _scale(key: str, fold_scorer: FoldScorer) -> str:
     """What a measure read, where its value depends on that."""
     measure, response = fold_scorer.measures[key], fold_scorer.responses[key]
-    if measure.prediction not in ("probability", None):
+    own, read = measure._kind, kind_named(response.prediction)
+    if own.name is None:
+        return read.noun if response.is_linked else response.operation
+    if not own.by_class or own.raw:
         return ""
-    if measure._takes_scores and response.prediction == "probability":
-        return f"{response.operation} with the {fold_scorer.options.link} link"
-    return "probabilities" if response.prediction == "probability" else response.operation
+    linked = measure._takes_scores and response.is_linked
+    return read.noun + f" with the {fold_scorer.options.link} link" * linked

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from lossary.catalog.score import Measures
-from lossary.evaluation.folds.combine import warn_of_gaps
 from lossary.evaluation.folds.run import jobs_for, run
 from lossary.evaluation.folds.setup import set_up
 from lossary.evaluation.results.result import Evaluation
@@ -76,5 +75,6 @@ def evaluate(
         **options,
     )
     results = list(run(setup, jobs_for(model, setup.folds), n_jobs=n_jobs, keep_models=keep_models))
-    warn_of_gaps(list(setup.fold_scorer.measures), results)
-    return Evaluation(setup.fold_scorer, results, provenance_of(model, setup, results))
+    return Evaluation(
+        setup.fold_scorer, results, provenance_of(model, setup, results)
+    )._with_warnings()

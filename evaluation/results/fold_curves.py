@@ -18,17 +18,15 @@ from lossary.losses.errors import InputError
 def predicted(fold_scorer: FoldScorer, results: Sequence[FoldResult], positive: Any) -> Predicted:
     """All the folds at once, by probabilities if there are any. Repeats share a row's weight."""
     labels, classes = fold_scorer.target.labels, fold_scorer.target.classes
-    responses = (each for each in fold_scorer.responses.values() if each.task != "regression")
-    kept = {response.prediction: response.operation for response in responses}
-    kind = next((each for each in ("probability", "logit", "score") if each in kept), None)
-    if labels is None or classes is None or kind is None:
+    kinds = fold_scorer.kinds_kept(results[0].predictions)
+    if labels is None or classes is None or not kinds:
         raise InputError(
             "Curves need a classifier's probabilities or scores, and this evaluation has none. "
             "Evaluate again with auc among the measures."
         )
     rows, outputs = joined(results)
-    prediction: Any = kind
-    output, weights = outputs[kept[prediction]], fold_scorer.weights(rows)
+    operation, kind = min(kinds.items(), key=lambda item: item[1].raw)
+    output, weights = outputs[operation], fold_scorer.weights(rows)
     if positive is not None:
         seen = classes.known
         if positive not in seen:
@@ -37,12 +35,12 @@ def predicted(fold_scorer: FoldScorer, results: Sequence[FoldResult], positive: 
             )
         own, classes = classes, classes._replace(positive=classes.labels.index(positive))
         if output.ndim == 1 and own.pivot != classes.pivot:
-            output = 1 - output if kind == "probability" else -output
+            output = kind.complement(output)
     if (repeats := len(by_repeat(results))) > 1:
         weights = (np.ones(len(rows)) if weights is None else weights) / repeats
     options = Options(
         classes=classes,
-        prediction=prediction,
+        prediction=kind.name,
         undefined=fold_scorer.options.undefined,
         where=lambda row: fold_scorer.options.where(int(rows[row])),
     )

@@ -13,6 +13,7 @@ from lossary.catalog.scoring.scoring import Scoring
 from lossary.evaluation.folds.combine import difference, error_bound, reason, weight_of
 from lossary.evaluation.folds.out_of_fold import only
 from lossary.evaluation.folds.run import FoldResult
+from lossary.evaluation.results.by_segment import Design
 from lossary.evaluation.results.scored_folds import ScoredFolds
 from lossary.evaluation.uncertainty.cells import Cell, cell_name, cells_of
 from lossary.evaluation.uncertainty.estimation import ROUNDING, comparisons_of
@@ -47,7 +48,8 @@ def intervals(result: ScoredFolds, keys: Sequence[str], spec: IntervalSpec) -> d
     if len(counted) < 2:
         for key in keys:
             estimates = cells_of({key: result._results[counted[0]].outcomes[key]})
-            scoring, design = _scoring(result, key), _clustered(spec, result)
+            scoring = _scoring(result, key)
+            design = _designed(spec, result, scoring)
             found |= intervals_by(
                 scoring, segments_of(None, scoring.size), {(): estimates}, design
             )[()]
@@ -80,7 +82,8 @@ def comparisons(
     found: dict[Cell, Comparison] = {}
     if len(counted) < 2:
         for key in keys:
-            found |= comparisons_of([_scoring(a, key), _scoring(b, key)], _clustered(spec, a))
+            pair = _scoring(a, key), _scoring(b, key)
+            found |= comparisons_of(pair, _designed(spec, a, pair[0]))
         return found
     folds = len(counted) if count_retests else _independent_folds(a)
     for key, label in a._cells(keys):
@@ -120,11 +123,9 @@ def _scoring(result: ScoredFolds, key: str) -> Scoring:
     return fold_scorer.scorings(one.fold.test, one.predictions, one.parameters)[0]
 
 
-def _clustered(spec: IntervalSpec, result: ScoredFolds) -> IntervalSpec:
-    if result._groups is None:
-        return spec
+def _designed(spec: IntervalSpec, result: ScoredFolds, scoring: Scoring) -> IntervalSpec:
     rows = result._results[counted_folds(result)[0]].fold.test
-    return spec._replace(clusters=result._groups.codes[rows])
+    return Design(spec, result._groups, result._strata).on(scoring, rows)
 
 
 def _independent_folds(result: ScoredFolds) -> float:

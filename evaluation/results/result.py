@@ -1,16 +1,25 @@
 """The result of `evaluate`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import UNSEEN
 from lossary.adapters.files.file import FilePath
-from lossary.catalog.score import as_asked
+from lossary.catalog.confusion_matrix import ConfusionMatrix
+from lossary.catalog.kinds.options import PUBLIC
+from lossary.catalog.registry.specs import is_several
+from lossary.catalog.score import Measures, as_asked
+from lossary.catalog.scoring.columns import Columns
+from lossary.catalog.scoring.groups import Segments
 from lossary.catalog.scoring.tally import warn_and_unwrap
+from lossary.catalog.sources.opening import open_call
+from lossary.evaluation.archive.container import Tables, write_archive
+from lossary.evaluation.curves.functions import Predicted
 from lossary.evaluation.folds import out_of_fold
+from lossary.evaluation.folds.combine import warn_of_gaps
 from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.folds.run import FoldResult
 from lossary.evaluation.pages.document import text_or_file
@@ -18,16 +27,28 @@ from lossary.evaluation.reports.report import spec_for
 from lossary.evaluation.reports.report_table import Report
 from lossary.evaluation.resampling.sample import Fold
 from lossary.evaluation.results import fold_curves, fold_statistics, result_tables
-from lossary.evaluation.results.by_segment import by_segment
+from lossary.evaluation.results.by_segment import (
+    Design,
+    by_segment,
+    design_of,
+    horizon_segments,
+    tested_segments,
+)
 from lossary.evaluation.results.comparable import check_same_measures, check_same_rows
+from lossary.evaluation.results.given import scored_predictions
 from lossary.evaluation.results.page.evaluation_page import evaluation_page
+from lossary.evaluation.results.pooling import curve_caveats, pooling_caveats
+from lossary.evaluation.results.rescoring import keyed, own_keys, pooled_confusion, rescored
 from lossary.evaluation.results.result_plot import plot_evaluation
+from lossary.evaluation.results.saved.measures import is_stand_in
+from lossary.evaluation.results.saved.writing import evaluation_to_json
 from lossary.evaluation.results.scored_folds import Provenance, ScoredFolds
 from lossary.evaluation.results.worst import WorstRows, worst_rows
 from lossary.evaluation.tables.shown import Shown
-from lossary.evaluation.tables.table import as_columns, keys_among, table_of
+from lossary.evaluation.tables.table import as_columns, table_of
 from lossary.evaluation.uncertainty import results as intervals
-from lossary.losses.errors import InputError
+from lossary.evaluation.uncertainty.spec import Method
+from lossary.losses.errors import InputError, warn
 from lossary.losses.stored import public, record
 
 
@@ -51,12 +72,34 @@ class Evaluation(ScoredFolds, Shown):
     ) -> None:
         super().__init__(fold_scorer, results, provenance)
         self.predictions: dict[str, list[Array]] = {
-            name: [each.predictions[name] for each in results] for name in fold_scorer.operations
+            name: [each.predictions[name] for each in results] for name in results[0].predictions
         }
         classes = fold_scorer.target.classes
         self.classes = classes and [None if each is UNSEEN else each for each in classes.labels]
         self.train_test_rows: Sequence[tuple[Array, Array]] = _Pairs([e.fold for e in results])
         self.models = None if results[0].model is None else [each.model for each in results]
+
+    @classmethod
+    def of_predictions(
+        cls,
+        measure: Measures,
+        y_true: Any,
+        y_pred: Any,
+        *,
+        weights: Any = None,
+        data: Any = None,
+        clusters: Any = None,
+        strata: Any = None,
+        name: str = "Predictions",
+        **options: Any,
+    ) -> "Evaluation":
+        """Predictions that were made elsewhere, as one fold. It takes the options of `score`.
+
+        It can be saved, sliced, compared and made into a page. The rows are held in memory.
+        """
+        columns = Columns(y_true, y_pred, weights, clusters=clusters, strata=strata)
+        parts = scored_predictions(open_call(measure, columns, data, options), [name])[name]
+        return cls(*parts)._with_warnings()
 
     @property
     def fit_times(self) -> list[float]:
@@ -66,6 +109,7 @@ class Evaluation(ScoredFolds, Shown):
     @cached_property
     def pooled(self) -> dict[str, Any]:
         """Each measure on all out-of-fold predictions at once, averaged over any repeats."""
+        _warn_of(pooling_caveats(self))
         return warn_and_unwrap(self._pooled)
 
     @cached_property
@@ -79,32 +123,48 @@ class Evaluation(ScoredFolds, Shown):
             for key in self.measurement
         }
 
+    def score(self, measure: Measures | None = None, **options: Any) -> "Evaluation":
+        """The evaluation of the same predictions by other measures, with no new fit.
+
+        It takes the options of `evaluate` that no fit depends on, such as `threshold`,
+        `positive`, `operation` and the measures' parameters. Those that are left out stay as they
+        were, and so do the measures by default.
+        """
+        return self._rescored(measure, options)._with_warnings()
+
+    def confusion_matrix(self, **options: Any) -> ConfusionMatrix:
+        """That of the out-of-fold predictions, with the options of `score`, such as `threshold`.
+
+        Each fold's test rows count, and repeats are averaged.
+        """
+        return pooled_confusion(self, options)
+
     def roc_curve(self, *, positive: Any = None) -> Any:
         """The ROC curve of the out-of-fold predictions."""
-        return fold_curves.predicted(self._fold_scorer, self._results, positive).roc()
+        return self._for_curves(positive).roc()
 
     def pr_curve(self, *, positive: Any = None) -> Any:
         """The precision-recall curve of the out-of-fold predictions."""
-        return fold_curves.predicted(self._fold_scorer, self._results, positive).pr()
+        return self._for_curves(positive).pr()
 
     def gain_curve(self, *, positive: Any = None) -> Any:
         """The gain curve of the out-of-fold predictions."""
-        return fold_curves.predicted(self._fold_scorer, self._results, positive).gain()
+        return self._for_curves(positive).gain()
 
     def lift_curve(self, *, positive: Any = None) -> Any:
         """The lift curve of the out-of-fold predictions."""
-        return fold_curves.predicted(self._fold_scorer, self._results, positive).lift()
+        return self._for_curves(positive).lift()
 
     def calibration_curve(
         self, *, bins: int = 10, strategy: str = "uniform", positive: Any = None
     ) -> Any:
         """The calibration curve of the out-of-fold probabilities."""
-        predicted = fold_curves.predicted(self._fold_scorer, self._results, positive)
+        predicted = self._for_curves(positive)
         return predicted.calibration(bins, strategy)
 
     def threshold_curve(self, measure: Any, *, positive: Any = None, **parameters: Any) -> Any:
         """A measure of labels against the threshold, on the out-of-fold predictions."""
-        predicted = fold_curves.predicted(self._fold_scorer, self._results, positive)
+        predicted = self._for_curves(positive)
         return predicted.threshold(measure, parameters)
 
     def interval(self, measure: Any = None, *, level: float = 0.95, rng: Any = 0) -> Any:
@@ -113,30 +173,27 @@ class Evaluation(ScoredFolds, Shown):
         It comes from the spread of the folds, as in `compare`. Where there is only one fold, its
         rows or groups are resampled, with the seed `rng`.
         """
-        keys, spec = keys_among(self.measurement, measure), fold_statistics.spec_at(level, rng)
-        found = intervals.warn_and_unwrap(fold_statistics.intervals(self, keys, spec))
+        own, keys = self._having(measure)
+        spec = fold_statistics.spec_at(level, rng)
+        found = intervals.warn_and_unwrap(fold_statistics.intervals(own, keys, spec))
         return found if measure is None else as_asked(measure, found)
 
-    def compare(self, other: "Evaluation", measure: Any = None, *, level: float = 0.95) -> Any:
+    def compare(
+        self, other: "Evaluation", measure: Any = None, *, level: float = 0.95, **options: Any
+    ) -> Any:
         """This measurement minus the other's, as a `Comparison`, on the same folds.
 
-        The method is the corrected resampled t-test of Nadeau and Bengio. Without one `measure`,
-        the result is a mapping, by default of all that the two evaluations share.
+        The method is the corrected resampled t-test of Nadeau and Bengio, or for one fold a paired
+        bootstrap of its rows. Without one `measure`, the result is a mapping, by default of all
+        that the two share. Other measures, and the options of `score`, apply to both.
         """
         if not isinstance(other, Evaluation):
             raise InputError(f"compare needs another Evaluation, not a {type(other).__name__}.")
-        shared = [key for key in self.measurement if key in other.measurement]
-        if not shared:
-            raise InputError("The evaluations share no measure. Ask for the same ones in both.")
-        keys, spec = keys_among(shared, measure), fold_statistics.spec_at(level)
+        spec = fold_statistics.spec_at(level)
         check_same_rows(self, other)
-        if len(fold_statistics.counted_folds(self)) < 2:
-            raise InputError(
-                "One test fold shows nothing of the spread between folds. Evaluate with CV or with "
-                "repeats=, or pass the two predictions of its rows to lossary.compare."
-            )
-        check_same_measures(self, other, keys)
-        compared = fold_statistics.comparisons(self, other, keys, spec, count_retests=True)
+        (a, b), keys = on_same_measures([self, other], measure, options)
+        check_same_measures(a, b, keys)
+        compared = fold_statistics.comparisons(a, b, keys, spec, count_retests=True)
         found = intervals.warn_and_unwrap(compared)
         return found if measure is None else as_asked(measure, found)
 
@@ -147,32 +204,56 @@ class Evaluation(ScoredFolds, Shown):
         *,
         ci: float | None = None,
         clusters: Any = None,
+        strata: Any = None,
+        method: Method = "bootstrap",
         resamples: int = 1000,
         rng: Any = None,
+        **options: Any,
     ) -> Report:
         """The `report` of the out-of-fold predictions. `segment` has an entry for each row of X.
 
         Each value is the group's `pooled` one. Intervals resample the `groups` of the evaluation,
-        unless given other `clusters`.
+        unless given other `clusters`. Other measures and `options` are as in `score`.
         """
-        spec = spec_for(ci, clusters, resamples, rng)
-        fold_scorer = out_of_fold.only(self._fold_scorer, keys_among(self.measurement, measure))
-        clusters = self._groups if clusters is None else clusters
-        return by_segment(fold_scorer, self._results, segment, spec, clusters)
+        spec = spec_for(ci, clusters, resamples, rng, method, strata)
+        design = spec and design_of(self, spec, clusters, strata)
+        return self._report(tested_segments(self, segment), measure, design, options)
+
+    def by_horizon(
+        self,
+        measure: Any = None,
+        *,
+        by: Any = None,
+        ci: float | None = None,
+        clusters: Any = None,
+        method: Method = "bootstrap",
+        resamples: int = 1000,
+        rng: Any = None,
+        **options: Any,
+    ) -> Report:
+        """A backtest's report for each horizon, within any groups `by`. Options are as in `by`.
+
+        A test row's horizon is the number of dates, or else rows, since its fold's training ended.
+        """
+        spec = spec_for(ci, clusters, resamples, rng, method)
+        design = spec and design_of(self, spec, clusters)
+        return self._report(horizon_segments(self, by), measure, design, options)
 
     def worst(self, n: int = 10, measure: Any = None, *, weighted: bool = False) -> WorstRows:
         """The `n` test rows with the largest loss, by the first measure that has one for each row.
 
         With `weighted=True` they are those that add most to the measure, weights counted.
         """
-        keys = keys_among(self.measurement, measure)
-        return worst_rows(self._fold_scorer, self._results, n, keys, weighted)
+        own, keys = self._having(measure)
+        return worst_rows(own._fold_scorer, own._results, n, keys, weighted)
 
     def out_of_fold(self, operation: str | None = None, *, repeat: int = 0) -> tuple[Array, Array]:
         """The positions of all the tested rows, in order, and the prediction for each.
 
         `operation` may be left out where the measures read only one. Repeats count from 0.
         """
+        if operation is None and len(read := set(self.operation.values())) == 1:
+            (operation,) = read
         return out_of_fold.in_row_order(self._results, operation, repeat)
 
     def plot(self, ax: Any = None, *, measure: Any = None) -> Any:
@@ -182,12 +263,46 @@ class Evaluation(ScoredFolds, Shown):
         """
         return plot_evaluation(self, ax, measure)
 
-    def to_html(self, path: FilePath | None = None, *, by: Any = None, title: str = "") -> Any:
+    def to_html(
+        self, path: FilePath | None = None, *, by: Any = None, title: str = "", level: float = 0.95
+    ) -> Any:
         """A self-contained page about it: as text or, given a `path`, written there.
 
-        `by` adds the segments that `Evaluation.by` reports.
+        `by` adds the segments that `Evaluation.by` reports. `level` is that of the intervals.
         """
-        return text_or_file(evaluation_page(self, by, title), path)
+        return text_or_file(evaluation_page(self, by, title, fold_statistics.spec_at(level)), path)
+
+    def save(self, path: FilePath) -> None:
+        """Write all of it but the fitted models to one file, which `lossary.load` opens."""
+        tables = Tables()
+        write_archive(path, {"evaluation": evaluation_to_json(self, tables)}, tables)
+
+    def _rescored(self, measure: Any, options: Mapping[str, Any]) -> "Evaluation":
+        provenance = self._provenance._replace(saved_pooled=None)
+        return Evaluation(*rescored(self, measure, options), provenance)
+
+    def _having(self, measure: Any, **options: Any) -> tuple["Evaluation", list[str]]:
+        """Itself or, if it lacks them, its predictions scored by these measures; and their keys."""
+        if not options and (keys := own_keys(self, measure)):
+            return self, keys
+        made = self._rescored(measure, options)
+        return made, list(made.measurement)
+
+    def _report(
+        self, segments: Segments, measure: Any, design: Design | None, options: dict[str, Any]
+    ) -> Report:
+        own, keys = self._having(measure, **options)
+        _warn_of(pooling_caveats(own, keys))
+        return by_segment(own, keys, segments, design)
+
+    def _for_curves(self, positive: Any) -> Predicted:
+        predicted = fold_curves.predicted(self._fold_scorer, self._results, positive)
+        _warn_of(curve_caveats(self))
+        return predicted
+
+    def _with_warnings(self) -> "Evaluation":
+        warn_of_gaps(self._fold_scorer.measures, self._results)
+        return self
 
     def _tidy(self) -> dict[str, Any]:
         return as_columns(self._records())
@@ -201,6 +316,35 @@ class Evaluation(ScoredFolds, Shown):
     def _table(self) -> dict[str, Any]:
         lines, notes = result_tables.printed(self)
         return table_of(lines, result_tables.title(self), notes)
+
+
+def on_same_measures(
+    evaluations: Sequence[Evaluation], measure: Any, options: Mapping[str, Any]
+) -> tuple[list[Evaluation], list[str]]:
+    """Each with the measures, by default all that they share; and those measures' keys.
+
+    A key means what it does in the first that has it, and not merely saved values of it.
+    """
+    if measure is None:
+        measure = [k for k in evaluations[0].per_fold if all(k in e.per_fold for e in evaluations)]
+    if is_several(measure) and not measure:
+        raise InputError("The evaluations share no measure. Name those to compare them by.")
+    known = [each._fold_scorer.measures for each in reversed(evaluations)]
+    live = {key: each for own in known for key, each in own.items() if not is_stand_in(each)}
+    asked = keyed(measure, {} if options.keys() - PUBLIC else live)
+    found = []
+    for each in evaluations:
+        own = {key: each._fold_scorer.measures.get(key) for key in asked}
+        lacking = [k for k in asked if own[k] is None or (is_stand_in(own[k]) and k in live)]
+        if lacking or options:
+            each = each._rescored({k: asked[k] if k in lacking else own[k] for k in asked}, options)
+        found.append(each)
+    return found, list(asked)
+
+
+def _warn_of(caveats: Sequence[str]) -> None:
+    for each in caveats:
+        warn(each)
 
 
 @record

@@ -7,6 +7,7 @@ import numpy as np
 
 from lossary.adapters.display.tables import cell_text
 from lossary.evaluation.folds.combine import part_of, reason
+from lossary.evaluation.results.pooling import pooling_caveats
 from lossary.evaluation.results.scored_folds import ScoredFolds
 from lossary.evaluation.tables.plot_axis import BETTER
 from lossary.evaluation.tables.table import as_lines, with_error_bounds
@@ -36,6 +37,7 @@ def records(result: ScoredFolds) -> list[dict[str, Any]]:
 
 
 def about(result: ScoredFolds) -> dict[str, Any]:
+    remarks = [*result._notes, *pooling_caveats(result)]
     return {
         "model": result._model_name,
         "resampling": result._resampling,
@@ -43,7 +45,7 @@ def about(result: ScoredFolds) -> dict[str, Any]:
         "folds": len(result._results),
         "repeats": result._repeats,
         "weights": result._weighting,
-        **({"notes": result._notes} if result._notes else {}),
+        **({"notes": remarks} if remarks else {}),
     }
 
 
@@ -63,7 +65,7 @@ def printed(result: ScoredFolds) -> tuple[list[dict[str, Any]], list[str]]:
     if count > 1:
         table["per_fold"] = [_fold_text(result._fold_values(*cell)) for cell in cells]
     why = "NaN: undefined in some fold. pooled scores all the folds' predictions at once."
-    return as_lines(table), [*notes(result), *[why] * bool(gaps)]
+    return as_lines(table), [*notes(result), *([why, *pooling_caveats(result)] if gaps else [])]
 
 
 def notes(result: ScoredFolds) -> list[str]:
@@ -72,23 +74,32 @@ def notes(result: ScoredFolds) -> list[str]:
 
 def title(result: ScoredFolds, subject: str | None = None) -> str:
     """What was evaluated, by default the model, on which rows and how."""
-    text = f"{subject or result._model_name} on {result._row_count:,} rows, by {result._resampling}"
+    text = f"{subject or result._model_name} on {result._row_count:,} rows"
+    if not result._resampling:
+        return text
+    text += f", by {result._resampling}"
     text += " with groups" * (result._groups is not None)
     return text + f", repeated {result._repeats} times" * (result._repeats > 1)
 
 
 def data_notes(result: ScoredFolds) -> Iterator[str]:
-    """Where the weights went, and which class is positive."""
+    """Where the weights went, which class is positive, and from which threshold."""
     yield result._weighting
     classes = result._fold_scorer.target.classes
     if classes is not None and classes.positive is not None:
         yield f"The positive class is {classes.labels[classes.positive]!r}."
+    measures, threshold = (
+        result._fold_scorer.measures.values(),
+        result._fold_scorer.options.threshold,
+    )
+    if threshold is not None and any(each._kind.takes_threshold for each in measures):
+        yield f"The threshold is {threshold:g}."
 
 
 def _operation_notes(result: ScoredFolds) -> Iterator[str]:
     """For a classifier, which method each measure read."""
-    if result._fold_scorer.target.classes is not None:
-        for operation in result._fold_scorer.operations:
+    if result._fold_scorer.target.classes is not None and result._resampling:
+        for operation in dict.fromkeys(result.operation.values()):
             keys = [key for key, each in result.operation.items() if each == operation]
             yield f"From {operation}: {', '.join(keys)}."
 

@@ -21,12 +21,17 @@ class Provenance(NamedTuple):
 
     model_name: str
     resampling: str
+    """Empty for predictions that were given, and so have no folds or training rows."""
     weighting: str
     """Where the weights went, as a sentence."""
     row_count: int
     groups: Labels | None = None
     notes: tuple[str, ...] = ()
     """Sentences for the foot of the table."""
+    strata: Labels | None = None
+    """Those of the sample, for the intervals of given predictions."""
+    saved_pooled: Mapping[str, Outcome] | None = None
+    """The saved pooled values of measures whose code was not saved."""
 
 
 def provenance_of(model: Any, setup: Setup, results: Sequence[FoldResult]) -> Provenance:
@@ -49,6 +54,8 @@ class ScoredFolds:
     _row_count: int
     _groups: Labels | None
     _notes: tuple[str, ...] = ()
+    _strata: Labels | None = None
+    _saved_pooled: Mapping[str, Outcome] | None = None
 
     def __init__(
         self, fold_scorer: FoldScorer, results: Sequence[FoldResult], provenance: Provenance
@@ -64,7 +71,7 @@ class ScoredFolds:
             key: [each.outcomes[key].value for each in results] for key in fold_scorer.measures
         }
         self.operation: dict[str, str] = {
-            key: each.operation for key, each in fold_scorer.responses.items()
+            key: fold_scorer.responses[key].operation for key in fold_scorer.measures
         }
 
     @property
@@ -77,7 +84,10 @@ class ScoredFolds:
 
     @cached_property
     def _pooled(self) -> dict[str, Outcome]:
-        return out_of_fold.pooled(self._fold_scorer, self._results)
+        saved, keys = self._saved_pooled or {}, self.measurement
+        scorer = out_of_fold.only(self._fold_scorer, [key for key in keys if key not in saved])
+        found = {**out_of_fold.pooled(scorer, self._results), **saved}
+        return {key: found[key] for key in keys}
 
     def _add_notes(self, notes: Sequence[str]) -> None:
         self._notes = (*self._notes, *notes)
@@ -97,11 +107,15 @@ class ScoredFolds:
         return combine.part_of(self.measurement[key], label)  # type: ignore[no-any-return]
 
     def _tested_rows(self) -> Array:
-        return np.unique(np.concatenate([each.fold.test for each in self._results]))
+        return np.flatnonzero(np.bincount(out_of_fold.joined_rows(self._results)))
 
-    def _own_segments(self) -> list[dict[str, Any]]:
-        """The ways to group the rows that need no further column."""
-        return []
+    def _used_rows(self) -> Array:
+        """The rows that some fold tests or trains on."""
+        used = np.zeros(self._fold_scorer.target.size, bool)
+        for pool in {id(each.fold.pool): each.fold.pool for each in self._results}.values():
+            used[pool] = True
+        used[self._tested_rows()] = True
+        return np.flatnonzero(used)
 
     def _label_column(self, key: str) -> str:
         return self._fold_scorer.measures[key]._part

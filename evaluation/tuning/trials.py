@@ -87,7 +87,7 @@ def results_by_model(
         if len(folds) == len(setup.folds):
             yield folds
             last, folds = folds, []
-    warn_of_gaps([], last)
+    warn_of_gaps({}, last)
 
 
 def run_trials(

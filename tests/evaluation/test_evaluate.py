@@ -83,7 +83,8 @@ def test_a_fold_too_small_for_the_measure_points_to_pooled():
         )
     assert len(caught) == 1
     assert np.isnan([result.measurement["auc"], *result.per_fold["auc"]]).all()
-    assert result.pooled == {"auc": 1}
+    with pytest.warns(lo.LossaryWarning, match="different models"):
+        assert result.pooled == {"auc": 1}
     assert repr(result).splitlines()[3].split()[:3] == ["auc", "NaN", "1"]
     (row,) = json.loads(result.to_json())["results"]
     assert (row["value"], row["pooled"], row["per_fold"]) == (None, 1, [None] * 6)

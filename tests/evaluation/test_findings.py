@@ -92,10 +92,10 @@ class TestCompare:
         with pytest.raises(lo.InputError, match=words):
             ridge().compare(ridge(**options))
 
-    def test_one_fold_is_refused(self):
-        e = ridge(resampling=lo.Holdout())
-        with pytest.raises(lo.InputError, match=r"lossary\.compare"):
-            e.compare(e)
+    def test_one_fold_is_compared_by_its_rows(self):
+        a, b = (ridge(alpha, resampling=lo.Holdout()) for alpha in (1, 9))
+        (rows, first), (_, second) = a.out_of_fold(), b.out_of_fold()
+        assert a.compare(b, "mae") == lo.compare("mae", Y[rows], first, second, rng=0)
 
     @pytest.mark.parametrize("options", [{"operation": "decision_function"}, {"link": "logit"}])
     def test_margins_on_different_scales_are_refused_but_ranks_are_not(self, options):
@@ -169,8 +169,8 @@ class TestBy:
             e.by(pd.Series(SEX)[::-1])
         with pytest.raises(lo.InputError, match="has 88 rows"):
             e.by(SEX[:88])
-        with pytest.raises(lo.InputError, match="among 'mae'"):
-            e.by(SEX, "rms")
+        with pytest.raises(lo.InputError, match="kept only what predict gave"):
+            e.by(SEX, "auc")
 
 
 class TestWorst:
@@ -266,11 +266,9 @@ def test_rounding_is_no_difference_between_evaluations():
 
 
 def test_a_report_has_a_wide_form():
-    from lossary.evaluation.tables.wide import widen
-
     y, guess = list("aabb") * 2, list("abbbaaab")
     measures, by = ["accuracy", "recall(average=per_class)"], {"shop": [1.00001] * 4 + [None] * 4}
-    wide = widen(lo.report(measures, y, guess, by=by), ["shop"])
+    wide = lo.report(measures, y, guess, by=by).wide()
     assert [list(line.values()) for line in wide] == [
         [1.00001, 4, 4, 0.75, 0.5, 1],
         [None, 4, 4, 0.75, 1, 0.5],
@@ -278,7 +276,7 @@ def test_a_report_has_a_wide_form():
     assert wide.columns[-1] == "recall(average=per_class) [b]"
     assert "1.00001" in repr(wide)
     limits = ridge().by(SEX, ci=0.9, rng=0)
-    assert widen(limits, limits.by)["mae_high"] == limits["high"]
+    assert limits.wide()["mae_high"] == limits["high"]
 
 
 def test_the_result_says_what_a_model_was_tuned_on():

@@ -1,6 +1,7 @@
 """Regression errors without a unit: ratios, and shares of the target."""
 
 import math
+from typing import Any
 
 import numpy as np
 

@@ -10,10 +10,11 @@ from lossary.evaluation.results.scored_folds import ScoredFolds
 from lossary.evaluation.tables.plot_axis import BETTER
 from lossary.evaluation.tables.table import as_lines, table_of, with_error_bounds
 from lossary.evaluation.tables.wide import measure_name
+from lossary.evaluation.uncertainty.spec import IntervalSpec
 
 
-def evaluation_page(result: ScoredFolds, by: Any, title: str) -> str:
-    spec, measures = fold_statistics.spec_at(0.95), result._fold_scorer.measures
+def evaluation_page(result: ScoredFolds, by: Any, title: str, spec: IntervalSpec) -> str:
+    measures = result._fold_scorer.measures
     found = fold_statistics.intervals(result, list(measures), spec)
     columns: dict[str, list[Any]] = {
         "measure": [measure_name(*cell) for cell in found],
@@ -22,8 +23,9 @@ def evaluation_page(result: ScoredFolds, by: Any, title: str) -> str:
         "high": [each.high for each in found.values()],
         "better": [BETTER.get(measures[key].direction) for key, _ in found],
     }
+    method = next(iter(found.values())).method
     notes = [
-        f"low and high are the limits of a 95% interval ({next(iter(found.values())).method}).",
+        f"low and high are the limits of a {100 * spec.level:g}% interval ({method}).",
         *(f"{each.measure} {each.reason}." for each in found.values() if each.reason),
         *result_tables.notes(result),
     ]

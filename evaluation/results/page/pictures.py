@@ -13,10 +13,11 @@ from lossary.evaluation.curves.functions import Predicted
 from lossary.evaluation.folds.out_of_fold import joined
 from lossary.evaluation.pages.charts import COLOURS, line_chart
 from lossary.evaluation.pages.markup import Markup
+from lossary.evaluation.reports.report_table import Report
 from lossary.evaluation.results import fold_curves
 from lossary.evaluation.results.scored_folds import ScoredFolds
 from lossary.evaluation.tables.plot_axis import measure_label
-from lossary.evaluation.tables.wide import measure_name
+from lossary.evaluation.tables.wide import measure_name, widen
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
 
@@ -42,6 +43,22 @@ def fold_charts(models: Mapping[str, ScoredFolds]) -> list[Markup]:
         labels: dict[str, Any] = {"x_label": "Fold", "y_label": measure_label(name, direction)}
         charts.append(line_chart(lines, title=f"{name} in each fold", whole_x=True, **labels))
     return charts
+
+
+def horizon_charts(reports: Mapping[str, Report]) -> list[Markup]:
+    """From each model's report by horizon."""
+    wide = {name: widen(each, each.by) for name, each in islice(reports.items(), len(COLOURS))}
+    names = [name for name in next(iter(wide.values())).columns[3:] if "error_bound" not in name]
+    return [
+        line_chart(
+            [Line(e["horizon"], e[name], n * (len(wide) > 1), "dots") for n, e in wide.items()],
+            x_label="Horizon",
+            y_label=name,
+            title=f"{name} at each horizon",
+            whole_x=True,
+        )
+        for name in names[:_MOST_CHARTS]
+    ]
 
 
 def curve_charts(models: Mapping[str, ScoredFolds]) -> list[Markup]:

@@ -1,18 +1,29 @@
 """All that a page says beneath its results, about one model or several on the same folds."""
 
+import contextlib
 import warnings
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from lossary.adapters.columns.labels import Labels
-from lossary.adapters.display.tables import cell_text
+from lossary.adapters.display.tables import cell_text, html_table
 from lossary.catalog.measures.measure import Measure
-from lossary.evaluation.folds.out_of_fold import only
+from lossary.catalog.scoring.groups import Segments
 from lossary.evaluation.pages.markup import Markup, element, table
-from lossary.evaluation.results.by_segment import by_segment
-from lossary.evaluation.results.page.pictures import curve_charts, fold_charts
+from lossary.evaluation.reports.report_table import Report
+from lossary.evaluation.results.by_segment import (
+    by_segment,
+    design_of,
+    horizon_segments,
+    tested_segments,
+)
+from lossary.evaluation.results.page.pictures import curve_charts, fold_charts, horizon_charts
+from lossary.evaluation.results.pooling import curve_caveats, pooling_caveats
+from lossary.evaluation.results.rescoring import pooled_confusion
+from lossary.evaluation.results.saved.measures import is_stand_in
 from lossary.evaluation.results.scored_folds import ScoredFolds
 from lossary.evaluation.results.worst import worst_rows
 from lossary.evaluation.tables.table import as_columns, shortened, table_of
@@ -22,6 +33,7 @@ from lossary.losses.errors import InputError, LossaryWarning
 
 _MOST_CLASSES = 20
 _MOST_WITH_INTERVALS = 60
+_MOST_SEGMENTS = 60
 _DIRECTIONS: dict[str | None, str] = {
     "minimize": "Lower is better.",
     "maximize": "Higher is better.",
@@ -37,9 +49,11 @@ def sections(
     whose = name if len(models) > 1 else ""
     # The tables carry the reasons that would be warnings.
     with warnings.catch_warnings(action="ignore", category=LossaryWarning):
+        curves = _grid(curve_charts(models))
         return {
             "Folds": _folds(models, key),
-            "Curves": _grid(curve_charts(models)),
+            "Curves": [*curves, *_notes(curve_caveats(first) * bool(curves))],
+            "Confusion matrix": _confusion(first, whose),
             "Segments": list(_segments(models, key, by, spec)),
             "Worst rows": _worst(first, key, whose),
             "Weights": list(_weights(first)),
@@ -49,6 +63,10 @@ def sections(
 
 def _grid(charts: list[Markup]) -> list[Markup]:
     return [element("div", *charts, class_="charts")] if charts else []
+
+
+def _notes(sentences: list[str]) -> list[Markup]:
+    return [element("p", each, class_="note") for each in sentences]
 
 
 def _folds(models: Mapping[str, ScoredFolds], key: str) -> list[Markup]:
@@ -79,26 +97,42 @@ def _folds(models: Mapping[str, ScoredFolds], key: str) -> list[Markup]:
 def _segments(
     models: Mapping[str, ScoredFolds], key: str, by: Any, spec: IntervalSpec
 ) -> Iterator[Markup]:
-    """Without `by`: the evaluation's own, or else by the truth, for measures of single rows."""
+    """`by` with intervals, and a backtest's own. Else by the truth, for measures of single rows."""
     first = next(iter(models.values()))
-    scorer, results = first._fold_scorer, first._results
-    if not (segments := first._own_segments() if by is None else [by]):
-        keys = [
-            name
-            for name, each in scorer.measures.items()
+    measures = {k: each for k, each in first._fold_scorer.measures.items() if not is_stand_in(each)}
+    given = [] if by is None else [tested_segments(first, by)]
+    if not (segments := [*given, *_of_backtest(first)]):
+        measures = {
+            name: each
+            for name, each in measures.items()
             if each.has_per_observation or each.aggregation == "rms"
-        ]
-        scorer, segments = only(scorer, keys), _by_truth(first) * bool(keys)
-        key = key if key in keys else next(iter(keys), key)
-    for segment in segments:
+        }
+        segments = [tested_segments(first, each) for each in _by_truth(first)]
+    keys = list(measures)
+    for groups in segments * bool(keys):
+        shown = keys if len(models) == 1 else [key if key in keys else keys[0]]
+        reports = {name: by_segment(each, shown, groups) for name, each in models.items()}
+        report = next(iter(reports.values()))
+        if report.by == ("horizon",) and groups is not next(iter(given), None):
+            yield from _grid(horizon_charts(reports))
         if len(models) > 1:
-            yield _side_by_side(models, key, segment)
-            continue
-        report = by_segment(scorer, results, segment, None, None)
-        if by is not None and len(report) <= _MOST_WITH_INTERVALS:
-            yield table(by_segment(scorer, results, segment, spec, first._groups)._table())
+            yield _side_by_side(reports, shown[0])
+        elif given and groups is given[0] and len(report) <= _MOST_WITH_INTERVALS:
+            yield table(by_segment(first, keys, groups, design_of(first, spec))._table())
         else:
             yield table(widen(report, report.by)._table())
+    yield from _notes(pooling_caveats(first, keys) if segments and keys else [])
+
+
+def _of_backtest(result: ScoredFolds) -> Iterator[Segments]:
+    """Its horizons and its series, where they are few enough to read."""
+    found = []
+    if len(result._results) > 1:
+        with contextlib.suppress(InputError):
+            found.append(horizon_segments(result))
+    if series := result._fold_scorer.series:
+        found.append(tested_segments(result, {"series": series}))
+    return (each for each in found if len(each.keys) <= _MOST_SEGMENTS)
 
 
 def _by_truth(result: ScoredFolds) -> list[dict[str, Any]]:
@@ -115,21 +149,33 @@ def _by_truth(result: ScoredFolds) -> list[dict[str, Any]]:
     return [{"truth": Labels(edges.searchsorted(values), names, declared=True, ordered=True)}]
 
 
-def _side_by_side(models: Mapping[str, ScoredFolds], key: str, segment: Any) -> Markup:
+def _side_by_side(reports: Mapping[str, Report], key: str) -> Markup:
     """One measure in each group, with a column for each model."""
-    lines = []
-    for name, each in models.items():
-        report = by_segment(only(each._fold_scorer, [key]), each._results, segment, None, None)
-        lines += [line | {"measure": name} for line in report]
+    lines = [line | {"measure": name} for name, each in reports.items() for line in each]
+    report = next(iter(reports.values()))
     wide = widen(WideTable(as_columns(lines), report.by, report._notes()), report.by)
     return table({**wide._table(), "title": f"{key} by {', '.join(report.by)}"})
+
+
+def _confusion(result: ScoredFolds, whose: str) -> list[Markup]:
+    """Where a measure of labels says how the classes are decided."""
+    fold_scorer = result._fold_scorer
+    deciding = [key for key, each in fold_scorer.measures.items() if each._kind.takes_threshold]
+    classes = fold_scorer.target.classes
+    if not deciding or classes is None or len(classes.labels) > _MOST_CLASSES:
+        return []
+    try:
+        matrix = pooled_confusion(result, {"operation": result.operation[deciding[0]]})
+    except InputError as error:
+        return _notes([str(error)])
+    return [element("div", Markup(matrix._shown(partial(html_table, title=whose))), class_="table")]
 
 
 def _worst(result: ScoredFolds, key: str, whose: str) -> list[Markup]:
     try:
         rows = worst_rows(result._fold_scorer, result._results, 10, [key, *result.per_fold], False)
     except InputError as error:
-        return [element("p", str(error), class_="note")]
+        return _notes([str(error)])
     return [table({**rows._table(), "title": whose})]
 
 

@@ -123,12 +123,10 @@ class _Influence:
     def update(self, batch: Columns) -> None:
         options = self.options._replace(where=batch.where or position)
         try:
-            scorings = on_common_rows(self.layouts[0].measures, batch, options, plans={})[
-                self.sides
-            ]
+            scorings = on_common_rows(self.layouts[0].measures, batch, options, plans={})
         except NothingLeft:
             return
-        first = scorings[0]
+        first = (scorings := scorings[self.sides])[0]
         size, kept = first.size + first.dropped, slice(None) if first.kept is None else first.kept
         design: dict[str, Array | None] = dict.fromkeys(["groups", *_DESIGN])
         if len(self.linear.keys) > 1:

@@ -1,0 +1,195 @@
+"""Other measures, or other options, on the predictions that an evaluation kept."""
+
+import contextlib
+from collections.abc import Collection, Mapping, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from lossary.adapters.columns.classes import Classes, with_positive
+from lossary.adapters.columns.indexes import check_indexes
+from lossary.catalog.confusion_matrix import ConfusionMatrix, shown
+from lossary.catalog.kinds.base import Description, kind_named
+from lossary.catalog.kinds.options import PUBLIC, Options
+from lossary.catalog.measures.measure import Measure
+from lossary.catalog.registry.specs import check_used, is_several, resolve, resolve_all
+from lossary.catalog.scoring.plan import kinds_read
+from lossary.catalog.summaries.confusion import Confusion
+from lossary.evaluation.folds import target
+from lossary.evaluation.folds.fold_scorer import FoldScorer
+from lossary.evaluation.folds.out_of_fold import joined
+from lossary.evaluation.folds.response_methods import (
+    ResponseMethod,
+    as_given,
+    choose_responses,
+    kind_wanted,
+    stated_operations,
+)
+from lossary.evaluation.folds.run import FoldResult
+from lossary.evaluation.folds.setup import read_values
+from lossary.evaluation.results.scored_folds import ScoredFolds
+from lossary.losses.errors import InputError, Message, Option
+
+_FIXED = ("weights", "class_weights", "classes", "missing")
+
+
+def rescored(
+    result: ScoredFolds, asked: Any, keywords: Mapping[str, Any]
+) -> tuple[FoldScorer, list[FoldResult]]:
+    """What an evaluation of `asked` would hold. Options that `keywords` leave out stay."""
+    old, results, parameters = result._fold_scorer, result._results, dict(keywords)
+    for name in parameters.keys() & _FIXED:
+        raise InputError(Option(name), " cannot change after the fits. Evaluate again with it.")
+    operation, within = parameters.pop("operation", None), target.pop_groupings(parameters)
+    stated = {name: parameters.pop(name) for name in PUBLIC & parameters.keys()}
+    options, measures = old.options._replace(**stated), _measures(old, asked, parameters)
+    check_used(Options(**stated), measures)
+
+    operations = stated_operations(operation, list(measures))
+    changed = {
+        key: each
+        for key, each in measures.items()
+        if each is not old.measures.get(key)
+        or key in operations
+        or "prediction" in stated
+        or ("threshold" in stated and each._kind.takes_threshold)
+    }
+    responses = _responses(old, changed, operations, options, results[0].predictions)
+    new = FoldScorer(measures, old.responses | responses, old.target, options)
+    new = new._replace(target=_completed(new, within))
+    if stated.get("positive") is not None and (classes := new.target.classes):
+        chosen = with_positive(classes.known, options.positive)._replace(ordered=classes.ordered)
+        new = new._replace(target=new.target._replace(classes=chosen))
+        results = [_turned(each, old, classes, chosen) for each in results]
+    for key in measures:
+        new._options(new.responses[key]).check()
+    if any(measures[key]._stepwise for key in new.trained) and results[0].fold.train_size:
+        new.check_steps(result._used_rows(), result._groups)
+    return new, [_scored(new, each) for each in results]
+
+
+def pooled_confusion(result: ScoredFolds, options: Mapping[str, Any]) -> ConfusionMatrix:
+    """That of each repeat's out-of-fold predictions, averaged."""
+    key = "confusion_matrix"
+    fold_scorer, results = rescored(result, {key: "accuracy"}, options)
+    (scoring,) = fold_scorer.scorings(*joined(results), {})
+    (summary,) = scoring.tally().pieces[0].summaries[key]
+    assert isinstance(summary, Confusion)
+    found = shown(summary)
+    return ConfusionMatrix(found.classes, found.matrix / result._repeats)
+
+
+def keyed(asked: Any, known: Mapping[str, Measure]) -> dict[str, Any]:
+    """What is asked for, under the keys that it will have. A name among `known` means that one."""
+    if isinstance(asked, Mapping):
+        return {str(key): each for key, each in asked.items()}
+    listed = asked if is_several(asked) else [asked]
+    return dict(
+        (each, known.get(each, each)) if isinstance(each, str) else (repr(resolve(each)), each)
+        for each in listed
+    )
+
+
+def own_keys(result: ScoredFolds, asked: Any) -> list[str]:
+    """The keys of these measures, by default all, if the result has every one of them."""
+    own = result._fold_scorer.measures
+    given = own if asked is None else keyed(asked, own)
+    held = all(key in own and resolve(each) == own[key] for key, each in given.items())
+    return list(given) * held
+
+
+def _measures(old: FoldScorer, asked: Any, parameters: Mapping[str, Any]) -> dict[str, Measure]:
+    """A key of the evaluation means the measure that it had there, unless parameters are given."""
+    given = (
+        dict(old.measures) if asked is None else keyed(asked, {} if parameters else old.measures)
+    )
+    return resolve_all(given, parameters)
+
+
+def _truth(truth: target.Target) -> Any:
+    if truth.values is not None or truth.labels is None:
+        return truth.values
+    return np.array(truth.labels.values)[truth.labels.codes]
+
+
+def _responses(
+    old: FoldScorer,
+    measures: dict[str, Measure],
+    operations: Mapping[str, Any],
+    options: Options,
+    outputs: Mapping[Any, Any],
+) -> dict[str, ResponseMethod]:
+    target.joint_truth(old.measures | measures)
+    reads = (each.prediction for each in old.responses.values() if each.operation == "predict")
+    stated = set(operations.values()) - {None, "predict"}
+    if not stated and any(kind_named(each).by_class for each in reads):
+        # One column holds the probabilities or scores, so it is read as `score` would.
+        columns = Description(table=outputs["predict"].ndim > 1)
+        kinds = kinds_read(old.measures | measures, columns, options)
+        return {key: as_given(kinds[key], options) for key in measures}
+    model = SimpleNamespace(**dict.fromkeys(outputs))
+    labelled, y = old.target.classes is not None, old.target.values
+
+    def choose(key: str, operation: Any) -> ResponseMethod:
+        own = {key: measures[key]}
+        return choose_responses(model, own, operation, options, labelled, y)[key]
+
+    for key, each in measures.items():
+        wanted = [operations[key]] if operations.get(key) else None
+        wanted = wanted or list(kind_wanted(key, each, y, options).methods)
+        if not outputs.keys() & wanted:
+            others = []
+            for operation in outputs:
+                with contextlib.suppress(InputError):
+                    others.append(choose(key, operation).operation)
+            raise _not_kept(key, each, wanted, outputs, others)
+    return {key: choose(key, operations.get(key)) for key in measures}
+
+
+def _not_kept(
+    key: str, measure: Measure, wanted: Sequence[str], kept: Collection[str], others: Sequence[str]
+) -> InputError:
+    """`others` are the kept operations that the measure can read if it is told to."""
+    reader = "brier" if measure._kind.takes_threshold and "predict" not in wanted else measure
+    ways = [Message(", or pass ", Option("operation", each)) for each in others[:1]]
+    if measure._kind.takes_threshold and "predict_proba" in others:
+        ways.append(Message(" for the likeliest class, or a ", Option("threshold")))
+    return InputError(
+        f"{key} reads {' or '.join(wanted)}, but the evaluation kept only what "
+        f"{' and '.join(kept)} gave. Evaluate again with {reader} among the measures",
+        *ways,
+        ".",
+    )
+
+
+def _completed(new: FoldScorer, within: Mapping[str, Any]) -> target.Target:
+    """The truth in any further form that the measures read, and any further groupings."""
+    truth, responses = new.target, {key: new.responses[key] for key in new.measures}
+    if truth.labels is None and any(each.has_classes for each in responses.values()):
+        labels, classes = target.read_labels(truth.values, new.options)
+        truth = truth._replace(labels=labels, classes=classes)
+    if truth.values is None and not all(each.classifies for each in responses.values()):
+        truth = truth._replace(values=read_values(_truth(truth), responses, truth.labels, None))
+    if not within:
+        return truth
+    check_indexes(y=None if truth.index is None else truth.index.to_series(), **within)
+    groupings = {**(truth.groupings or {}), **target.read_groupings(within, truth.size)}
+    return truth._replace(groupings=groupings)
+
+
+def _turned(result: FoldResult, old: FoldScorer, before: Classes, after: Classes) -> FoldResult:
+    """With each lone column of probabilities or scores made that of the new positive class."""
+    if before.pivot == after.pivot:
+        return result
+    outputs = dict(result.predictions)
+    for operation, kind in old.kinds_kept(outputs).items():
+        if outputs[operation].ndim == 1:
+            outputs[operation] = kind.complement(outputs[operation])
+    return result._replace(predictions=outputs)
+
+
+def _scored(fold_scorer: FoldScorer, result: FoldResult) -> FoldResult:
+    parameters = fold_scorer.parameters(lambda: result.fold.train)
+    outcomes = fold_scorer.outcomes(result.fold.test, result.predictions, parameters)
+    return result._replace(outcomes=outcomes, parameters=parameters)
