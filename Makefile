@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 	--config-settings editable_mode=strict --editable
 export NO_MKDOCS_2_WARNING := 1
 
-.PHONY: demo test test-lowest lint docs bench FORCE
+.PHONY: demo test test-lowest lint docs bench bench-hosts FORCE
 
 demo: $(VENV)/has-plot
 	$(BIN)/lossary demo
@@ -37,6 +37,9 @@ docs: $(VENV)/has-site
 bench: $(VENV)/has-bench
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/survival.py
+
+bench-hosts: $(VENV)/has-bench $(VENV)/has-torch $(VENV)/has-jax
+	$(BIN)/python benchmarks/hosts.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

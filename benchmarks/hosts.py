@@ -1,7 +1,7 @@
-"""Time losses in PyTorch and JAX beside the hosts' own, and direct calls beside bare NumPy.
+"""Time losses in PyTorch and JAX beside the hosts' own.
 
-Words on the command line choose among `in_torch`, `in_jax` and `in_numpy`. The two calls of a row
-take turns in one process, after their results have been compared, and each keeps its best time.
+Words on the command line choose among `in_torch` and `in_jax`. The two calls of a row take
+turns in one process, after their results have been compared, and each keeps its best time.
 """
 
 import sys
@@ -60,30 +60,9 @@ def in_jax() -> Iterator[Row]:
     yield work, step(lo.to_jax("HuberLoss")), "the formula in jax.numpy", step(huber), None
 
 
-def in_numpy() -> Iterator[Row]:
-    y, yhat = RNG.normal(size=(2, 10 * ROWS))
-    signs, huber, hinge = np.sign(y), lo.HuberLoss(), lo.L1HingeLoss()
-
-    def bare_huber() -> Any:
-        r = yhat - y
-        slope = np.clip(r, -1, 1)
-        return (r - 0.5 * slope) * slope
-
-    for name, function, truth, bare in [
-        ("L2DistLoss", lo.L2DistLoss(), y, lambda: (yhat - y) ** 2),
-        ("HuberLoss", huber, y, bare_huber),
-        ("HuberLoss.deriv", huber.deriv, y, lambda: np.clip(yhat - y, -1, 1)),
-        ("HuberLoss.deriv2", huber.deriv2, y, lambda: 1.0 * (np.abs(yhat - y) <= 1)),
-        ("L1HingeLoss", hinge, signs, lambda: np.maximum(1 - signs * yhat, 0)),
-        ("L1HingeLoss.deriv", hinge.deriv, signs, lambda: -signs * (signs * yhat < 1)),
-        ("LogitMarginLoss", lo.LogitMarginLoss(), signs, lambda: np.log1p(np.exp(-signs * yhat))),
-    ]:
-        yield f"{name}, 10M", partial(function, truth, yhat), "bare NumPy", bare, 1
-
-
 def main(words: list[str]) -> None:
     print("| Work | lossary, ms | Against, ms | Result | Target | Holds |\n" + "|---" * 6 + "|")
-    for group in (in_numpy, in_torch, in_jax):
+    for group in (in_torch, in_jax):
         for work, ours, peer, theirs, most in (
             group() if group.__name__ in words or not words else ()
         ):

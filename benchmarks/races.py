@@ -105,6 +105,39 @@ def probabilities() -> Iterator[Race]:
         yield Race(f"{name}, 10M", ours(name, *data), [*peers, in_polars(terms, *data, 1)])
 
 
+def margins() -> Iterator[Race]:
+    y, p, weights = binary(10_000_000)
+    scores = np.log(p / (1 - p))
+    hinge = (1 - pl.col("y") * pl.col("p")).clip(lower_bound=0)
+    on = partial(ours, "L1HingeLoss", pred=scores, weights=weights, prediction="score")
+    booleans = Peer("lossary on booleans", 0.83, [on(y == 1)])
+    polars = in_polars(hinge, 2.0 * y - 1, scores, weights, 1)
+    yield Race("L1HingeLoss, ±1 floats, 10M", on(2.0 * y - 1), [booleans, polars])
+    yield Race("L1HingeLoss, ±1 integers, 10M", on(2 * y - 1), [booleans])
+
+
+def direct_calls() -> Iterator[Race]:
+    y, yhat, _ = regression(10_000_000)
+    signs, huber, hinge = np.sign(y), lo.HuberLoss(), lo.L1HingeLoss()
+
+    def bare_huber() -> Any:
+        r = yhat - y
+        slope = np.clip(r, -1, 1)
+        return (r - 0.5 * slope) * slope
+
+    for name, function, truth, bare in (
+        ("L2DistLoss", lo.L2DistLoss(), y, lambda: (yhat - y) ** 2),
+        ("HuberLoss", huber, y, bare_huber),
+        ("HuberLoss.deriv", huber.deriv, y, lambda: np.clip(yhat - y, -1, 1)),
+        ("HuberLoss.deriv2", huber.deriv2, y, lambda: 1.0 * (np.abs(yhat - y) <= 1)),
+        ("L1HingeLoss", hinge, signs, lambda: np.maximum(1 - signs * yhat, 0)),
+        ("L1HingeLoss.deriv", hinge.deriv, signs, lambda: -signs * (signs * yhat < 1)),
+        ("LogitMarginLoss", lo.LogitMarginLoss(), signs, lambda: np.log1p(np.exp(-signs * yhat))),
+    ):
+        call = partial(function, truth, yhat)
+        yield Race(f"{name}(y, ŷ), 10M", call, [Peer("bare NumPy", 1, [bare])])
+
+
 def labels() -> Iterator[Race]:
     y, p, weights = binary(10_000_000)
     data = y, (p >= 0.5).astype(np.int64), weights
@@ -247,6 +280,8 @@ def evaluation() -> Iterator[Race]:
 RACES = (
     distances,
     probabilities,
+    margins,
+    direct_calls,
     labels,
     ranks,
     together,

@@ -16,6 +16,7 @@ from lossary.losses.tensors import is_tensor
 from lossary.losses.threads import map_blocks
 
 MAX_CLASSES = 10_000
+_HEAD = 1024
 
 
 @record
@@ -109,7 +110,7 @@ def _encode(column: Any, name: str) -> Labels:
             name, f" must be one column of labels, not a table of shape {array.shape}."
         )
     if array.dtype.kind in "fiub":
-        return _from_small_integers(array) or _by_sorting(array)
+        return _from_two_numbers(array) or _from_small_integers(array) or _by_sorting(array)
     return _by_sorting(array) if array.dtype.kind in "mM" else _by_hashing(array, name)
 
 
@@ -163,6 +164,28 @@ def _from_polars(column: Any) -> Labels | None:
     codes = column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
     codes = codes.astype(_code_type(len(values)))
     return Labels(codes, values, declared, column.has_nulls(), ordered=declared)
+
+
+def _from_two_numbers(array: Array) -> Labels | None:
+    """A long column of two classes, however they are coded, takes two comparisons a row."""
+    if len(array) < 4 * _HEAD or len(np.unique(array[:_HEAD])) > 2:
+        return None
+    first, differs = array[0], np.empty(len(array), bool)
+
+    def compare(rows: slice) -> list[Any] | None:
+        block = array[rows]
+        marks = np.not_equal(block, first, out=differs[rows])
+        if not (count := np.count_nonzero(marks)):
+            return []
+        other = block[marks.argmax()]
+        return [other] if np.count_nonzero(block == other) == count else None
+
+    found = map_blocks(compare, len(array))
+    if None in found or len(others := {each for own in found for each in own or ()}) != 1:
+        return None
+    if (other := others.pop()) < first:
+        np.logical_not(differs, out=differs)
+    return Labels(differs.view(np.int8), _plain(sorted([first, other])))
 
 
 def _from_small_integers(array: Array) -> Labels | None:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 import lossary as lo
+from lossary.adapters.columns.labels import encode
 
 ANY_VALUES = {
     "list": list,
@@ -125,3 +126,19 @@ def test_pandas_indexes_must_be_equal():
 def test_bad_columns(measure, y, pred, message):
     with pytest.raises(lo.InputError, match=message):
         lo.score(measure, y, pred)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[1.0, -1.0], [-1, 1], [True, False], [300, 7], [2**62 + 1, 2**62], [0.5, 2], [1], [1, 2, 3]],
+    ids=str,
+)
+@pytest.mark.parametrize("late", [None, 0, -5, np.nan])
+def test_a_long_column_of_two_numbers_and_one_that_only_starts_so(values, late):
+    column = np.resize(values, 700_000)
+    if late is not None:
+        column = np.append(column, late)
+    labels, present = encode(column, "y"), column == column
+    assert labels.values == np.unique(column[present]).tolist()
+    assert (np.array(labels.values)[labels.codes[present]] == column[present]).all()
+    assert labels.gaps == (labels.codes[-1] == -1) == (not present.all())
