@@ -81,6 +81,7 @@ from .catalog.measures.classification.scoring_rules import (
 )
 from .catalog.measures.classification.soft_costs import classification_cost as classification_cost
 from .catalog.measures.define import Bounded as Bounded
+from .catalog.measures.distributions.proper_scores import crps as crps
 from .catalog.measures.measure import Measure as Measure
 from .catalog.measures.regression.amounts import (
     actual_to_expected as actual_to_expected,

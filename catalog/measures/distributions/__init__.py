@@ -1,0 +1,1 @@
+"""Measures of a whole predicted distribution: as members, as quantiles or in closed form."""
