@@ -8,6 +8,7 @@ import numpy as np
 from lossary.catalog.kinds.options import Options, stand_in
 from lossary.catalog.registry.specs import MeasureLike, is_several
 from lossary.catalog.scoring.columns import Columns
+from lossary.catalog.scoring.units import unit_values
 from lossary.catalog.sources.opening import open_call
 from lossary.losses.errors import UndefinedMeasureWarning, warn
 from lossary.losses.facts import Floats
@@ -31,6 +32,7 @@ def score(
     - `weights`: one per row; a mean is Σwℓ/Σw. `class_weights` multiplies them by true class.
     - `data`: a dataframe or a file's path, whose columns `y_true`, `y_pred` and `weights` then
       name. Files, Polars LazyFrames and Dask collections are scored a part at a time.
+    - `query`: each row's query, for ranked lists. `sensitive`: each row's group, for fairness.
     - `positive`: the positive class, needed unless the labels are a pair such as 0/1 or no/yes.
     - `classes`: all the classes, in the order of the columns of a bare probability table.
     - `prediction`: what `y_pred` holds, where the measures do not settle it; "score" is raw scores,
@@ -64,6 +66,7 @@ def per_observation(
     """Each row's part in a measure, as an array. It takes the options of `score`.
 
     The values are ℓ·w/mean(w), so that their plain mean is the measure; for a sum they are ℓ·w.
+    A measure of ranked lists has one for each query, in the order in which they first occur.
 
     >>> per_observation("l1", [0, 0], [1, 2], weights=[3, 1])
     array([1.5, 1. ])
@@ -73,11 +76,12 @@ def per_observation(
     scoring.tally().check()
     results: dict[str, Any] = {}
     for key, each in scoring.measures.items():
-        targets = scoring.row_values(key)
+        targets = {None: unit_values(scoring, key)} if each._per_unit else scoring.row_values(key)
         count = sum(int(np.isnan(values).sum()) for values in targets.values())
         if count and stand_in(chosen.undefined) is None:
             because = f" because {each._undefined}" if each._undefined else ""
-            warn(f"{key} is undefined in {count:,} rows{because}.", UndefinedMeasureWarning)
+            where = f"{count:,} {each._kind.unit_nouns[1]}"
+            warn(f"{key} is undefined in {where}{because}.", UndefinedMeasureWarning)
         results[key] = finished_rows(targets, chosen)
     return as_asked(measure, results)
 

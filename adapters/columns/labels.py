@@ -1,14 +1,14 @@
 """Columns of labels, as small integer codes. Nothing here sorts a long column of classes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum, Flag
 from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, as_array, is_missing
+from lossary.adapters.columns.arrays import Array, as_array, check_rows, is_missing, is_table
 from lossary.adapters.columns.containers import library
 from lossary.losses.errors import InputError
 from lossary.losses.stored import record
@@ -91,6 +91,28 @@ def encode(column: Any, name: str, limit: int | None = MAX_CLASSES, of: str = "c
             "or a continuous quantity?",
         )
     return labels
+
+
+def encode_together(table: Any, name: str) -> Labels:
+    """The labels of a column or each row of a table as a tuple, missing if any cell is."""
+    if isinstance(table, Mapping):
+        columns = list(table.values())
+    elif isinstance(table, Labels) or not is_table(table):
+        columns = [table]
+    elif hasattr(table, "columns"):
+        columns = [table[each] for each in getattr(table, "column_names", None) or table.columns]
+    else:
+        columns = list(as_array(table, name).T)
+    joint, *others = (encode(each, name, limit=None) for each in columns)
+    for at, other in enumerate(others):
+        check_rows(len(other.codes), name, len(joint.codes), "its first column")
+        cells = joint.codes * np.float64(len(other.values)) + other.codes
+        cells[(joint.codes < 0) | (other.codes < 0)] = np.nan
+        pairs = _encode(cells, name)
+        known = joint.values if at else [(value,) for value in joint.values]
+        places = (divmod(cell, len(other.values)) for cell in pairs.values)
+        joint = pairs._replace(values=[(*known[a], other.values[b]) for a, b in places])
+    return joint
 
 
 def _encode(column: Any, name: str) -> Labels:

@@ -64,6 +64,10 @@ class Context(NamedTuple):
         return {} if self.fit_params is None else self.fit_params.values
 
     @property
+    def query(self) -> Any:
+        return (self.columns or {}).get("query")
+
+    @property
     def by_row(self) -> list[str]:
         """The names of all that has an entry for each row."""
         own = [n for n in ("weights", "fit_weights", "groups") if getattr(self, n) is not None]

@@ -19,6 +19,7 @@ from lossary.adapters.models.nesting import (
     nested_models,
     takes_context,
 )
+from lossary.adapters.models.rankers import with_queries
 from lossary.adapters.models.recipients import WEIGHTS, Recipient, recipients
 from lossary.adapters.models.routing import CONTEXT, ROWS, can_route, routed, splits_by_groups
 from lossary.losses.errors import InputError, Option, warn
@@ -155,7 +156,10 @@ def _call(tree: Recipient, method: str, X: Any, y: Any, context: Context) -> Any
         with config_context(enable_metadata_routing=True):
             arguments = _routed(tree, X, context) if tree.inner else None
         routes = arguments is not None
-        if not (arguments := _direct(tree, context) if arguments is None else arguments):
+        arguments = _direct(tree, context) if arguments is None else arguments
+        if tree.predicts:
+            X, y, arguments = with_queries(tree.model, X, y, arguments, context.query)
+        if not arguments:
             return getattr(tree.model, method)(X, y)
         with config_context(enable_metadata_routing=routes):
             return getattr(tree.model, method)(X, y, **arguments)

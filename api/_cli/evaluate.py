@@ -41,6 +41,8 @@ def evaluate(
     feature: Several = (),
     ignore: Several = (),
     raw_features: Switch = False,
+    query: str | None = None,
+    sensitive: Several = (),
     positive: str | None = None,
     threshold: float | None = None,
     average: str | None = None,
@@ -98,6 +100,10 @@ def evaluate(
         A column that is not a feature, such as an id. Repeat it for several.
     raw_features
         Give the model a pandas table as it is, with its text and missing values.
+    query
+        The column that says which query each row is an item of, for measures such as ndcg.
+    sensitive
+        The column of groups that measures of fairness compare. It stays a feature.
     positive
         The positive class, unless the labels are a pair such as 0/1 or no/yes.
     threshold
@@ -144,9 +150,9 @@ def evaluate(
     tasks = {each.task for each in resolve_all(asked, parameters).values()} if asked else set()
     source = opened(file, parts, reading, out)
     groups = splitting.time or splitting.groups
-    roles = {"target": target, "weights": weights, "fit weights": fit_weights}
+    roles = {"target": target, "weights": weights, "fit weights": fit_weights, "query": query}
     roles["dates" if splitting.time else "groups"] = groups
-    features, set_aside = _features(source, roles, feature, ignore, listed=bool(by))
+    features, set_aside = _features(source, roles, feature, ignore, listed=bool(by or sensitive))
     kinds = {model_kind(each) for each in models.values()} - {None}
     numeric = "classification" not in tasks and (
         kinds == {"regressor"} or (not kinds and source.looks_numeric(target))
@@ -154,7 +160,7 @@ def evaluate(
     batch = source.table(
         numbers=filter(None, [weights, fit_weights, target if numeric else None]),
         labels=[] if numeric else [target],
-        groups=filter(None, [groups, *by]),
+        groups=filter(None, [groups, query, *by, *sensitive]),
         features=features,
     )
     if not (names := batch.features.columns):
@@ -174,6 +180,8 @@ def evaluate(
         "class_weights": class_weights_of(class_weight, batch.label),
         "fit_weights": True if same and not class_weight else batch.numbers.get(fit_weights or ""),
         "groups": batch.groups.get(groups or ""),
+        "query": batch.groups.get(query or ""),
+        "sensitive": {name: batch.groups[name] for name in sensitive} or None,
         "repeats": splitting.repeats,
         "operation": operation,
         "positive": None if positive is None else batch.label(positive),

@@ -89,6 +89,8 @@ def score(
     weights: str | None = None,
     class_weight: Several = (),
     by: Several = (),
+    query: str | None = None,
+    sensitive: Several = (),
     positive: str | None = None,
     classes: Several = (),
     prediction: str | None = None,
@@ -135,6 +137,10 @@ def score(
         A class's weight, as LABEL=WEIGHT. Give one for every class.
     by
         A column of groups to score apart. Repeat it for several.
+    query
+        The column that says which query each row is an item of, for measures such as ndcg.
+    sensitive
+        The column of groups that measures of fairness compare. Repeat it for their intersections.
     positive
         The positive class, unless the labels are a pair such as 0/1 or no/yes.
     classes
@@ -198,6 +204,7 @@ def score(
     others = (against,) if against else ()
     groups = group_names(by, source)
     columns = Columns(target, y_pred, weights, groups, against=others)
+    columns = columns._replace(query=query, sensitive=sensitive or None)
     columns = columns._replace(clusters=uncertainty.clusters, strata=uncertainty.strata)
     notes = []
     if not measures:

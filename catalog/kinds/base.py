@@ -59,6 +59,8 @@ class Matched(NamedTuple):
     """Its name, where there are several targets."""
     columns: tuple[Any, ...] | None = None
     """What each column of the prediction is for, such as a time or a label."""
+    labels: tuple[list[Any], list[Any]] | None = None
+    """What the codes in `y` and in `pred` stand for, where they share no classes."""
 
 
 class Wanted(NamedTuple):
@@ -117,6 +119,10 @@ class Kind:
     """The argument, such as "query", that names the units within which it is scored."""
     screens: bool = False
     """Whether `check` refuses some finite values, and so can never be left out."""
+    unit_nouns: tuple[str, str] = ("row", "rows")
+    """What one such unit and several are called."""
+    pools: bool = True
+    """Whether the predictions of different fitted models can be scored as one column."""
     methods: tuple[str, ...] = ("predict",)
     """The methods of a model that give it, best first."""
     serves: ClassVar[Mapping[str | None, str]] = {}
@@ -198,6 +204,10 @@ class Kind:
     def given_by(self, model: Any, operation: Operation) -> str | None:
         """What a method gives to a measure of this kind, as `prediction=`, if the model says."""
         return None
+
+    def from_classes(self, output: Array, classes: Classes, operation: Operation) -> Array:
+        """y_pred from a classifier's probabilities or scores, where the truth is not a class."""
+        return output
 
     def output(self, model: Any, operation: Operation, X: Any, wanted: Wanted) -> Array:
         """A fitted model's output, with an entry for each row and alike in every fold."""
@@ -298,3 +308,9 @@ def usual_for(y: Any) -> str | None:
     """The usual measure of a truth that can only be of one kind."""
     joint = (kind for kind in all_kinds() if kind.usual and isinstance(kind.truth, JointTruth))
     return next((kind.usual[0] for kind in joint if kind.truth.found_in(y)), None)  # type: ignore[attr-defined]
+
+
+def kind_of_units(columns: Mapping[str, Any] | None) -> Kind | None:
+    """The kind whose units one of these columns names, as `query` does."""
+    given = {name for name, column in (columns or {}).items() if column is not None}
+    return next((kind for kind in all_kinds() if kind.grouping in given), None) if given else None

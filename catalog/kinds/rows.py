@@ -23,8 +23,9 @@ class Limit(NamedTuple):
     """The values that one measure allows in one column."""
 
     measure: str
-    column: Literal["y_true", "y_pred"]
-    domain: Domain
+    column: Literal["y_true", "y_pred", "weights"]
+    domain: Domain = Domain()
+    """Of the truth or the prediction. The one limit on weights is that they be whole."""
 
 
 @record
@@ -41,6 +42,9 @@ class Reading(NamedTuple):
     limits: tuple[Limit, ...] = ()
     columns: tuple[Any, ...] | None = None
     """What each column of the prediction is for, such as a time or a label."""
+    labels: tuple[list[Any], list[Any]] | None = None
+    """What the codes in `y` and in `pred` stand for, where they share no classes. Unlike the rest,
+    these may differ between batches."""
 
     @property
     def kind(self) -> Any:
@@ -125,7 +129,18 @@ class Rows:
         """Refuse values that no measure, or one of those asked for, can score."""
         self.reading.kind.check(self, where)
         for limit in self.reading.limits:
-            self._check_limit(limit, where)
+            check = self._check_whole if limit.column == "weights" else self._check_limit
+            check(limit, where)
+
+    def _check_whole(self, limit: Limit, where: Callable[[int], str]) -> None:
+        if self.weights is not None and (broken := self.weights != np.floor(self.weights)).any():
+            row = int(broken.argmax())
+            raise InputError(
+                f"{limit.measure} counts rows, so it takes only whole ",
+                Argument("weights"),
+                f", as repeats of a row; but there is {self.weights[row]:g} at {where(row)}. Its "
+                "entry names measures that take any weights.",
+            )
 
     def _check_limit(self, limit: Limit, where: Callable[[int], str]) -> None:
         values = self.y if limit.column == "y_true" else self.pred

@@ -94,9 +94,11 @@ def _row_checks(trials: list[tuple[Trial, list[Case]]]) -> Iterator[tuple[str, C
                 raise Broken(_evidence(error) + where) from error
         return applies
 
-    for name, law in _ROW_LAWS.items():
-        yield name, functools.partial(everywhere, law)
     first = trials[0][0]
+    for name, law in _ROW_LAWS.items():
+        if law is rows.scaling and first.measure._whole_weights:
+            name, law = "weights that are not whole are refused", rows.fractions_refused
+        yield name, functools.partial(everywhere, law)
     if (loss := first.measure.loss) and loss.reads != "label":
         yield "the derivatives match the values", lambda: rows.slopes(first, loss)
 

@@ -127,6 +127,8 @@ def _class_extremes(trial: Trial) -> Iterator[Case]:
         weightings += [*rng.choice((0, 0, 1e-4, 1, 1e4), (20, len(y)))]
     for number, weights in enumerate(weightings):
         yield Case(y, trial.stated(certain), weights)
+        for groups in (said, y == said) if trial.measure._grouping else ():
+            yield Case(y, trial.stated(certain), weights, groups)
         if trial.kind.by_class and (number < 2 * len(patterns) or number % 8 == 0):
             for table in (rng.dirichlet(np.ones(count), len(y)), np.ones_like(certain) / count):
                 yield Case(y, trial.stated(table), weights)

@@ -13,6 +13,7 @@ from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.merge import merged
 from lossary.catalog.scoring.prepare import prepare
 from lossary.losses.base import Loss
+from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
 
 _STEP = 1e-6
@@ -54,6 +55,13 @@ def scaling(trial: Trial, case: Case) -> None:
         _agree(scaled, value, story + advice, factor if adds else 1.0)
 
 
+def fractions_refused(trial: Trial, case: Case) -> None:
+    """In place of `scaling`, which no measure that depends on the number of rows can keep."""
+    with contextlib.suppress(InputError):
+        value = trial.value(case._replace(weights=_weights(case) + 0.5))
+        raise Broken(f"it gives {value} for weights that are not whole")
+
+
 def order(trial: Trial, case: Case) -> None:
     value, levels = trial.value(case), trial.levels(case)
     for rows in (np.random.default_rng(0).permutation(len(levels)), np.argsort(levels)):
@@ -65,14 +73,15 @@ def merging(trial: Trial, case: Case) -> None:
     case = case.take(np.argsort(trial.levels(case), kind="stable"))
     options = Options(**trial.options) if trial.kind.numeric else Options()
     parts = [case.take(rows) for rows in np.split(np.arange(len(case.y)), [1, 9, 27])]
-    tallies = [prepare({"": trial.measure}, Columns(*part), options).tally() for part in parts]
+    columns = (Columns(part.y, part.pred, **trial.keywords(part)) for part in parts)
+    tallies = [prepare({"": trial.measure}, each, options).tally() for each in columns]
     value = merged(tallies).outcomes(options)[""].value
     _agree(value, trial.value(case), "{} from merged parts, but {} from the whole")
 
 
 def row_values(trial: Trial, case: Case) -> None:
-    y, pred, weights = case.take(slice(None))
-    values = per_observation(trial.measure, y, pred, weights=weights, **trial.options)
+    own = case.take(slice(None))
+    values = per_observation(trial.measure, own.y, own.pred, **trial.keywords(own), **trial.options)
     adds = trial.measure.aggregation == "sum"
     story = f"their {'sum' if adds else 'mean'} is {{}}, but the measure is {{}}"
     _agree(float(values.sum() if adds else values.mean()), trial.value(case), story)
@@ -80,8 +89,8 @@ def row_values(trial: Trial, case: Case) -> None:
 
 def purity(trial: Trial, case: Case) -> None:
     given = case.take(slice(None))
-    score(trial.measure, given.y, given.pred, weights=given.weights, **trial.options)
-    for name, before, after in zip(("y_true", "y_pred", "weights"), case, given, strict=True):
+    score(trial.measure, given.y, given.pred, **trial.keywords(given), **trial.options)
+    for name, before, after in zip(("y_true", "y_pred", "weights"), case, given, strict=False):
         if not np.array_equal(np.asarray(before), np.asarray(after)):
             raise Broken(f"scoring changed {name}")
 

@@ -26,10 +26,12 @@ class Case(NamedTuple):
     y: Array
     pred: Array
     weights: Floats | None = None
+    groups: Array | None = None
+    """For a measure that compares groups. Without them, two groups have these same rows."""
 
     def take(self, rows: Array | slice) -> "Case":
-        weights = None if self.weights is None else self.weights[rows].copy()
-        return Case(self.y[rows].copy(), self.pred[rows].copy(), weights)
+        weights, groups = (None if each is None else each[rows].copy() for each in self[2:])
+        return Case(self.y[rows].copy(), self.pred[rows].copy(), weights, groups)
 
 
 class Trial(NamedTuple):
@@ -57,9 +59,18 @@ class Trial(NamedTuple):
     def options(self) -> dict[str, Any]:
         return {"classes": list(range(self.width))} if self.classifies else self.kind.trial_options
 
+    def keywords(self, case: Case) -> dict[str, Any]:
+        """The columns beside the truth and the prediction."""
+        grouping = self.measure._grouping
+        return {"weights": case.weights} | ({grouping: case.groups} if grouping else {})
+
     def value(self, case: Case, **options: Any) -> Any:
-        y, pred, weights = case.take(slice(None))
-        return score(self.measure, y, pred, weights=weights, **self.options, **options)
+        if self.measure._grouping and case.groups is None:
+            sides, rows = np.divmod(np.arange(2 * len(case.y)), len(case.y))
+            case = case.take(rows)._replace(groups=sides)
+        case = case.take(slice(None))
+        options |= self.keywords(case) | self.options
+        return score(self.measure, case.y, case.pred, **options)
 
     def number(self, case: Case, **options: Any) -> float:
         """The value, or the mean of several; NaN where the measure refuses these rows."""
@@ -97,6 +108,8 @@ class Trial(NamedTuple):
         rng = np.random.default_rng(0)
         drawn = self.kind.samples(rng, _ROWS, self.width, self.allowed)
         cases = [Case(y, pred, rng.integers(1, 5, _ROWS).astype(float)) for y, pred in drawn]
+        if self.measure._grouping:
+            cases = [case._replace(groups=rng.integers(3, size=_ROWS)) for case in cases]
         usable, refusals = [], []
         for case in cases:
             try:

@@ -1,5 +1,6 @@
-"""The two ways to define a built-in measure: by its per-row terms, or by what finishes it."""
+"""Defining a built-in measure: by its values for rows or for queries, or by what finishes it."""
 
+import dataclasses
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, NotRequired, Self, TypedDict, TypeVar, Unpack
@@ -9,7 +10,7 @@ import numpy as np
 from lossary.adapters.columns.weights import total_weight, weighted_sum
 from lossary.catalog.measures.builtin import builtin_measure
 from lossary.catalog.measures.measure import REQUIRED, Accepts, Aggregation, Direction, Measure
-from lossary.catalog.summaries.base import Maximum, Recipe, Sum, Summary, Terms, sum_of
+from lossary.catalog.summaries.base import Maximum, Recipe, StoredUnits, Sum, Summary, Terms, sum_of
 from lossary.losses.facts import About, Domain, Floats
 from lossary.losses.stored import public
 
@@ -65,6 +66,17 @@ class PerUnit(NamedTuple):
         return cls(total, weight, int(lacks.sum()), float(weights[lacks].sum()), why, nouns)
 
 
+class Incomplete(NamedTuple):
+    """A comparison of groups, of which some have no value."""
+
+    rest: float
+    """Its value among the others; NaN if they are too few."""
+    lacking: Sequence[Any]
+    why: str
+    """Completing "... for the group 'g' because"."""
+    nouns: tuple[str, str] = ("group", "groups")
+
+
 @public
 class Bounded(float):
     """An approximate result. The exact one is no further from it than `error_bound`."""
@@ -117,6 +129,8 @@ class Facts(TypedDict):
     also_reads: NotRequired[tuple[str, ...]]
     per: NotRequired[str]
     grouping: NotRequired[str]
+    whole_weights: NotRequired[bool]
+    bias: NotRequired[str]
     truth: NotRequired[Domain | Callable[..., Domain | None]]
     predicted: NotRequired[Domain | Callable[..., Domain | None]]
     propagates_nan: NotRequired[bool]
@@ -177,6 +191,33 @@ def from_summary(
         return tuple(found)
 
     return lambda finish: _measure(finish, finish, recipes, per_row, aggregation, facts)
+
+
+def from_units(
+    summary: type[StoredUnits], **facts: Unpack[Facts]
+) -> Callable[[Callable[..., Floats]], Measure]:
+    """Define a measure as the weighted mean of `values(summary, **params)`, one for each unit.
+
+    A unit without a value has NaN, for the reason `undefined`.
+    """
+
+    def define(values: Callable[..., Floats]) -> Measure:
+        finish = over_units(values, facts.get("undefined", ""))
+        made = _measure(values, finish, lambda **params: (Recipe(summary),), None, "mean", facts)
+        return dataclasses.replace(made, _per_unit=values)
+
+    return define
+
+
+def over_units(values: Callable[..., Floats], why: str) -> Callable[..., PerUnit]:
+    """What finishes a mean over units."""
+
+    def finish(summary: StoredUnits, **params: Any) -> PerUnit:
+        rows = summary.rows
+        weights, nouns = summary.units.weights(rows), rows.reading.kind.unit_nouns
+        return PerUnit.of(values(summary, **params), weights, why, nouns)
+
+    return finish
 
 
 def _measure(

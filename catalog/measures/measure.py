@@ -13,7 +13,7 @@ from lossary.catalog.summaries.base import Recipe, Terms
 from lossary.losses.arguments import shortest
 from lossary.losses.base import Loss
 from lossary.losses.errors import Y_PRED, Y_TRUE, InputError
-from lossary.losses.facts import About, Domain
+from lossary.losses.facts import About, Domain, Floats
 from lossary.losses.stored import VERSION, check_version, pack, public, unpack
 
 Direction = Literal["minimize", "maximize", "none"]
@@ -70,6 +70,8 @@ class Measure:
     """A function and its arguments that make this measure again, in any process."""
     _terms: Terms | None = None
     """Per-row values whose weighted mean, or sum, is the measure."""
+    _per_unit: Callable[..., Floats] | None = None
+    """From its one summary, a `StoredUnits`, to the value of each unit, such as a query."""
     _accepts: Mapping[str, Accepts] = dataclasses.field(default_factory=dict)
     _given: tuple[str, ...] = ()
     _key: str = ""
@@ -84,6 +86,10 @@ class Measure:
     """Which of `PARTS` it has a value for, if that is neither a class nor a target."""
     _grouping: str | None = None
     """The argument, such as "sensitive", that must give its rows their group codes."""
+    _whole_weights: bool = False
+    """Whether it depends on the number of rows, so that weights can only be repeats."""
+    _bias: str = ""
+    """Why its resamples may lie to one side of its value, reading on from its name."""
     _truth: Domain | Callable[..., Domain | None] | None = None
     _predicted: Domain | Callable[..., Domain | None] | None = None
     _propagates_nan: bool = False

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
+from numbers import Real
 from typing import Any, get_args
 
 import numpy as np
@@ -12,15 +13,16 @@ from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.kinds.names import kind_names
 from lossary.catalog.kinds.options import PUBLIC
 from lossary.catalog.kinds.rows import Rows
-from lossary.catalog.measures.define import aggregated
+from lossary.catalog.measures.define import aggregated, over_units
 from lossary.catalog.measures.measure import REQUIRED, Aggregation, Direction, Measure, NoRowValues
 from lossary.catalog.registry.from_loss import per_row as one_per_row
-from lossary.catalog.summaries.base import Recipe, StoredRows, Sum, sum_of
+from lossary.catalog.summaries.base import Recipe, StoredRows, StoredUnits, Sum, sum_of
 from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Option
-from lossary.losses.facts import About
+from lossary.losses.facts import About, Floats
 from lossary.losses.stored import record
 
 _WEIGHTS = ("sample_weight", "weights")
+_SENSITIVE = ("sensitive", "sensitive_features")
 
 
 def measure(
@@ -32,6 +34,7 @@ def measure(
     aggregation: Aggregation = "mean",
     per_row: bool | None = None,
     about: About | None = None,
+    whole_weights: bool = False,
 ) -> Measure:
     """A measure from `function(y_true, y_pred)`, which gets checked NumPy arrays.
 
@@ -42,7 +45,10 @@ def measure(
     With `prediction="label"` it gets the labels. With "probability" or "score" it gets 0/1 for
     the positive class and that class's column or, for more than two classes, each row's class
     number and a table. `about` is its reference entry; the default is the docstring's first line.
-    Its keyword-only arguments become the measure's parameters.
+    With "ranking" it gets one query's relevances and scores, and returns one number, or NaN;
+    lossary averages over the queries. An argument named `sensitive` gets each row's group.
+    Its other keyword-only arguments become the measure's parameters. `whole_weights=True` is for
+    one that depends on the number of rows, as a count of pairs does: other weights are refused.
 
     >>> import lossary as lo
     >>> cubed = lo.measure(lambda y, p: abs(p - y) ** 3, name="cubed", direction="minimize")
@@ -60,7 +66,8 @@ def measure(
         raise InputError(
             "measure needs a function of (", Y_TRUE, ", ", Y_PRED, f"), not {function!r}."
         )
-    return from_function(function, name, direction, prediction, aggregation, per_row, about)
+    facts = direction, prediction, aggregation, per_row, about, whole_weights
+    return from_function(function, name, *facts)
 
 
 @record
@@ -72,17 +79,40 @@ def from_function(
     aggregation: Aggregation = "mean",
     per_row: bool | None = None,
     about: About | None = None,
+    whole_weights: bool = False,
 ) -> Measure:
     """With the defaults, a bare function: nothing is known of it, and nothing is guessed."""
     inner = function.func if isinstance(function, partial) else function
     called = name or str(getattr(inner, "__name__", type(inner).__name__))
     params = {} if prediction is None else _parameters(function)
-    keyword = None if per_row else _weights_argument(function, called, params)
+    grouped = [each for each in _SENSITIVE if each in _signature(function).parameters][:1]
+    grouped *= prediction is not None
+    keyword = None if per_row else _weights_argument(function, called, [*params, *grouped])
     per_row = False if keyword else per_row
     kind = kind_named(prediction)
+    if kind.grouping and (keyword or grouped or aggregation == "max"):
+        one, several = kind.unit_nouns
+        raise InputError(
+            f"{called} is called for one {one} at a time, and lossary weights the {several}. It "
+            'can take neither weights nor groups, and its aggregation cannot be "max".'
+        )
+
+    def call(rows: Rows, **keywords: Any) -> Any:
+        if grouped and rows.groups:
+            values = np.fromiter(rows.groups.values, object, len(rows.groups.values))
+            keywords[grouped[0]] = values.take(rows.groups.codes)
+        return function(*kind.for_parameters(keywords).arguments(rows), **keywords)
+
+    def per_unit(summary: StoredUnits, **params: Any) -> Floats:
+        values = [call(each, **params) for each in summary.units.each(summary.rows)]
+        for value in (each for each in values if not isinstance(each, Real | np.bool_)):
+            raise InputError(
+                f"{called} must give one number for a {kind.unit_nouns[0]}, not {value!r}."
+            )
+        return np.array(values, np.float64) ** (2 if aggregation == "rms" else 1)
 
     def terms(rows: Rows, **params: Any) -> Array:
-        result = function(*kind.for_parameters(params).arguments(rows), **params)
+        result = call(rows, **params)
         if per_row is None and np.ndim(result) == 0:
             raise NoRowValues(f"{called} gives one number, and no value for each row.")
         return one_per_row(result, len(rows), called)
@@ -94,7 +124,7 @@ def from_function(
         weights = {keyword: rows.weights} if keyword and rows.weights is not None else {}
         if keyword and _signature(function).parameters[keyword].default is inspect.Parameter.empty:
             weights = {keyword: rows.all_weights()}
-        result = function(*kind.for_parameters(params).arguments(rows), **weights, **params)
+        result = call(rows, **weights, **params)
         if result is None or isinstance(result, str | Mapping):
             raise InputError(f"{called} must give a number, or one per row, not {result!r}.")
         if np.ndim(result) == 0:
@@ -112,9 +142,13 @@ def from_function(
         return aggregated(Sum.of_values(values, rows), aggregation)
 
     def recipes(**params: Any) -> tuple[Recipe]:
+        if kind.grouping:
+            return (Recipe(StoredUnits),)
         summed = per_row and aggregation != "max"
         return (sum_of(terms, **params) if summed else Recipe(StoredRows),)
 
+    has_terms = per_row is not False and aggregation in ("mean", "sum") and not kind.grouping
+    facts = direction, prediction, aggregation, per_row, about, whole_weights
     summary = (inspect.getdoc(inner) or "").split("\n\n")[0]
     return Measure(
         name=called,
@@ -123,11 +157,14 @@ def from_function(
         direction=direction,
         aggregation=aggregation,
         params=params,
-        _finish=finish,
-        _vectorised=bool(per_row),
+        _vectorised=bool(per_row) and not kind.grouping,
+        _finish=over_units(per_unit, "its function gives NaN") if kind.grouping else finish,
         _recipes_for=recipes,
-        _origin=(from_function, function, name, direction, prediction, aggregation, per_row, about),
-        _terms=terms if per_row is not False and aggregation in ("mean", "sum") else None,
+        _origin=(from_function, function, name, *facts),
+        _whole_weights=whole_weights,
+        _terms=terms if has_terms else None,
+        _per_unit=per_unit if kind.grouping else None,
+        _grouping="sensitive" if grouped else None,
     )
 
 
@@ -158,18 +195,17 @@ def _parameters(function: Callable[..., Any]) -> dict[str, Any]:
     return {
         name: REQUIRED if each.default is each.empty else each.default
         for name, each in _signature(function).parameters.items()
-        if each.kind is each.KEYWORD_ONLY and name not in (*_WEIGHTS, *PUBLIC, "pos_label")
+        if each.kind is each.KEYWORD_ONLY
+        and name not in (*_WEIGHTS, *_SENSITIVE, *PUBLIC, "pos_label")
     }
 
 
-def _weights_argument(
-    function: Callable[..., Any], name: str, params: Mapping[str, Any]
-) -> str | None:
+def _weights_argument(function: Callable[..., Any], name: str, others: list[str]) -> str | None:
     """The name that it takes weights by, once it is known to take the two columns."""
     signature = _signature(function)
     keyword = next((each for each in _WEIGHTS if each in signature.parameters), None)
     try:
-        signature.bind(None, None, **params, **({keyword: None} if keyword else {}))
+        signature.bind(None, None, **dict.fromkeys(others), **({keyword: None} if keyword else {}))
     except TypeError:
         raise InputError(
             f"{name} takes {signature}, but a measure is a function of (",

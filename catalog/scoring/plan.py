@@ -153,6 +153,7 @@ def _view(kind: Kind, grouping: str | None, measures: dict[str, Measure], raw: b
         own = each._recipes()
         recipes += [recipe for recipe in own if recipe not in recipes]
         needs[key] = [recipes.index(recipe) for recipe in own]
+        limits += [Limit(key, "weights")] * each._whole_weights
         if kind.truth.numeric:
             truth, predicted = each._domains()
             limits += [Limit(key, "y_true", truth)] if truth else []

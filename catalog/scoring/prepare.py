@@ -6,13 +6,14 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array, check_rows
 from lossary.adapters.columns.indexes import check_indexes
-from lossary.adapters.columns.labels import Column, Labels, encode, length, take
+from lossary.adapters.columns.labels import Column, Labels, encode_together, length, take
 from lossary.adapters.columns.missing import NothingLeft, complete_rows, refuse_missing
 from lossary.adapters.columns.weights import check_weights, weight_column, with_class_weights
 from lossary.catalog.kinds.base import Description, Given, unpack
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Reading, Rows
 from lossary.catalog.kinds.truths import CLASS, check_one_class_a_row
+from lossary.catalog.kinds.units import check_one_weight
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import GROUPINGS, Columns
 from lossary.catalog.scoring.plan import Plan, View, describe, plan
@@ -95,7 +96,7 @@ def _convert(
     if view.grouping is None:
         return [y, pred]
     if view.grouping in groups:
-        labels = encode(groups[view.grouping], Argument(view.grouping), limit=None)
+        labels = encode_together(groups[view.grouping], Argument(view.grouping))
         check_rows(length(labels), Argument(view.grouping), length(y))
         return [y, pred, labels]
     if view.kind.grouping is None:
@@ -111,12 +112,14 @@ def _match(
     if groups is not None:
         assert isinstance(groups, Labels)
         refuse_missing(groups, Argument(str(view.grouping)), options.where)
+        if view.kind.grouping and weights is not None:
+            check_one_weight(weights, groups, view.kind.unit_nouns[0], options.where)
     parameters = {key: each.params for key, each in view.measures.items()}
     parts = []
     for matched in view.kind.match(Given(own[0], own[1], inputs, parameters, groups), options):
         view.check(matched, options)
-        y, pred, classes, target, columns = matched
+        y, pred, classes, target, columns, labels = matched
         how = options.threshold, options.link, view.raw, view.limits
-        reading = Reading(view.kind.spec, classes, *how, columns)
+        reading = Reading(view.kind.spec, classes, *how, columns, labels)
         parts.append(TargetRows(view, target, Rows(y, pred, weights, reading, groups)))
     return parts

@@ -57,6 +57,11 @@ class Scoring(NamedTuple):
         """What a resample or a fold must keep whole, where that is more than a row: a query."""
         return next((part.rows.groups for part in self.parts if part.view.kind.grouping), None)
 
+    @property
+    def unit_nouns(self) -> tuple[str, str] | None:
+        kinds = (part.view.kind for part in self.parts)
+        return next((kind.unit_nouns for kind in kinds if kind.grouping), None)
+
     def tally(self) -> Tally:
         """Check the rows and summarise them."""
         pieces = [_summarise(part, self.where) for part in self.parts]

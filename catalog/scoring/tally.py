@@ -11,7 +11,14 @@ from lossary.adapters.columns.classes import UNSEEN, format_labels
 from lossary.adapters.columns.missing import warn_of_dropped
 from lossary.catalog.kinds.options import SKIP, IfUndefined, Options, stand_in
 from lossary.catalog.kinds.rows import Reading
-from lossary.catalog.measures.define import Bounded, PerClass, PerUnit, Undefined, aggregated
+from lossary.catalog.measures.define import (
+    Bounded,
+    Incomplete,
+    PerClass,
+    PerUnit,
+    Undefined,
+    aggregated,
+)
 from lossary.catalog.measures.measure import Aggregation, Measure
 from lossary.catalog.summaries.base import Sum, Summary
 from lossary.losses.errors import (
@@ -172,6 +179,8 @@ def finished(
             return _over_classes(value, undefined)
         if type(value) is PerUnit:
             return _over_units(value, measure.aggregation, undefined)
+        if type(value) is Incomplete:
+            return _among_the_rest(value, undefined)
         if math.isnan(value):
             raise Undefined("its arithmetic gave NaN on these rows")
     except Undefined as why:
@@ -180,6 +189,19 @@ def finished(
         return Outcome(math.nan, f"is undefined because {why}")
     reason = _INFINITE if math.isinf(value) else ""
     return Outcome(float(value) if isinstance(value, np.generic | int) else value, reason)
+
+
+def _among_the_rest(groups: Incomplete, undefined: IfUndefined) -> Outcome:
+    rest, lacking, why, nouns = groups
+    if (instead := stand_in(undefined)) is not None:
+        return Outcome(instead)
+    if undefined == SKIP and not math.isnan(rest):
+        return Outcome(rest, skipped=Skipped(len(lacking), nouns, why))
+    reason = (
+        f"is undefined for the {nouns[len(lacking) > 1]} {format_labels(lacking)} because {why}"
+    )
+    advice = Message("; ", Option("undefined", SKIP), " compares the others")
+    return Outcome(math.nan, reason if math.isnan(rest) else reason + advice)
 
 
 def _over_units(units: PerUnit, aggregation: Aggregation, undefined: IfUndefined) -> Outcome:

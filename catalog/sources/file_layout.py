@@ -1,13 +1,14 @@
 """Which columns of a file a call reads, and whether as numbers or as labels."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lossary.adapters.files.cell_labels import rereading
 from lossary.adapters.files.source import Batch, Source
-from lossary.catalog.scoring.columns import LABELLING, Columns, named
+from lossary.catalog.scoring.columns import GROUPINGS, LABELLING, Columns, named
 from lossary.losses.errors import Argument, InputError
 
 ReadLabel = Callable[[str], Any]
@@ -21,7 +22,7 @@ class Layout(NamedTuple):
     predictions: list[dict[Any, str]]
     weights: str | None
     by: dict[str, str]
-    ids: dict[str, str]
+    ids: dict[str, list[str]]
     """The other columns that only tell rows apart, such as clusters, by their roles."""
     truth_is_labels: bool = False
     predicts_labels: bool = False
@@ -37,7 +38,7 @@ class Layout(NamedTuple):
         fields: dict[str, list[str]] = {
             "numbers": [*filter(None, [self.weights])],
             "labels": [],
-            "groups": [*self.by.values(), *self.ids.values()],
+            "groups": [*self.by.values(), *chain(*self.ids.values())],
         }
         fields["labels" if self.truth_is_labels else "numbers"] += self.truth
         for each in self.predictions:
@@ -50,6 +51,11 @@ class Layout(NamedTuple):
         y_true = {key: true[name] for key, name in self.keyed_truth.items()}
         tables = ({key: predicted[name] for key, name in own.items()} for own in self.predictions)
         y_pred, *against = (each.get(None, each) for each in tables)
+        ids: dict[str, Any] = {
+            role: {name: batch.groups[name] for name in names} if others else batch.groups[first]
+            for role, names in self.ids.items()
+            for first, *others in [names]
+        }
         return Columns(
             y_true if len(y_true) > 1 else true[self.truth[0]],
             y_pred,
@@ -57,7 +63,7 @@ class Layout(NamedTuple):
             {shown: batch.groups[name] for shown, name in self.by.items()} or None,
             where=batch.where,
             against=tuple(against),
-        )._replace(**{role: batch.groups[name] for role, name in self.ids.items()})
+        )._replace(**ids)
 
 
 def numeric_layout(source: Source, columns: Columns) -> Layout:
@@ -73,14 +79,14 @@ def numeric_layout(source: Source, columns: Columns) -> Layout:
     lone = {}
     for role, name in columns.given().items():
         if role == "weights" or (role in LABELLING and role != "by"):
-            if not isinstance(name, str):
+            if not isinstance(name, str) and role not in GROUPINGS:
                 raise InputError(Argument(role), f" must name one column, not {name!r}.")
-            lone[role] = source.column(name)
+            lone[role] = [source.column(each) for each in (named(name) or {}).values()]
     by = (named(columns.by) or {}).items()
     return Layout(
         truth,
         [each if len(each) > 1 else {None: next(iter(each.values()))} for each in predictions],
-        lone.pop("weights", None),
+        lone.pop("weights")[0] if "weights" in lone else None,
         {source.column(name) if key == name else key: source.column(name) for key, name in by},
         lone,
         truth_keys=tuple(columns.y_true) if isinstance(columns.y_true, Mapping) else (),

@@ -4,8 +4,9 @@ from typing import Any
 
 from lossary.adapters.columns.classes import format_labels, with_positive
 from lossary.adapters.files.source import Source
-from lossary.catalog.kinds.base import kind_named
+from lossary.catalog.kinds.base import kind_named, kind_of_units
 from lossary.catalog.kinds.options import Options
+from lossary.catalog.measures.builtin import all_measures
 from lossary.catalog.sources.file_layout import Layout, distinct_until, first_labels
 from lossary.losses.errors import InputError, Option
 
@@ -18,11 +19,16 @@ def usual_measures(
 ) -> tuple[list[str], str]:
     """The measures, and what they take the prediction to hold. `layout` reads only numbers."""
     target, pred = layout.truth[0], list(layout.predictions[0].values())
-    kind = kind_named(options.prediction or _guess(source, layout, options, target, pred))
+    grouped = kind_of_units(layout.ids)
+    kind = grouped or kind_named(
+        options.prediction or _guess(source, layout, options, target, pred)
+    )
     if not kind.usual:
         raise InputError(
             f"No measure is usual for {kind.noun}. Name one with ", Option("measure"), "."
         )
+    if between := [name for name, each in all_measures().items() if each._grouping in layout.ids]:
+        return ["accuracy", *between], "groups"
     if not kind.takes_threshold:
         return list(kind.usual), kind.noun
     rates = ["precision", "recall", "f1"]

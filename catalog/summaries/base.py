@@ -7,9 +7,10 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import Classes
-from lossary.adapters.columns.labels import concatenate, recoded
+from lossary.adapters.columns.labels import Labels, concatenate, recoded
 from lossary.adapters.columns.weights import is_extreme, shares_of, weighted_sum
 from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.kinds.units import Units
 from lossary.losses.facts import Floats
 from lossary.losses.stored import record
 
@@ -197,5 +198,36 @@ class StoredRows(Summary):
             pred = np.concatenate([block.table() if tabular else block.pred for block in blocks])
             weights = np.concatenate([each.all_weights() for each in blocks]) if weighted else None
             groups = blocks[0].groups and concatenate([b.groups for b in blocks if b.groups])
-            self._blocks = [Rows(y, pred, None, blocks[0].reading, groups).reweighted(weights)]
+            reading = blocks[0].reading
+            if reading.labels:
+                y, pred, labels = in_common_codes([(b.y, b.pred, b.reading.labels) for b in blocks])
+                reading = reading._replace(labels=labels)
+            self._blocks = [Rows(y, pred, None, reading, groups).reweighted(weights)]
         return self._blocks[0]
+
+
+def in_common_codes(
+    parts: Sequence[tuple[Array, Array, Any]],
+) -> tuple[Array, Array, tuple[list[Any], list[Any]]]:
+    """The parts' true codes, predicted codes and `Reading.labels`, one after another."""
+    true, pred = (
+        concatenate([Labels(part[side], part[2][side]) for part in parts]) for side in (0, 1)
+    )
+    return true.codes, pred.codes, (true.values, pred.values)
+
+
+@record
+class StoredUnits(StoredRows):
+    """The rows of units, such as queries, any of which may go on in a later block or batch."""
+
+    __slots__ = ("_units",)
+
+    def __init__(self, blocks: list[Rows]) -> None:
+        super().__init__(blocks)
+        self._units: Units | None = None
+
+    @property
+    def units(self) -> Units:
+        if self._units is None:
+            self._units = Units.of(self.rows)
+        return self._units

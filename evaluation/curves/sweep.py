@@ -19,6 +19,13 @@ from lossary.losses.threads import BLOCK
 
 def sweep(measure: Measure, classes: Classes, steps: Steps, undefined: IfUndefined) -> Floats:
     """The measure with no row called positive, and then down to each step in turn."""
+    if measure._grouping:
+        raise InputError(
+            f"{measure.name} compares groups, which a curve over thresholds does not keep apart. "
+            "Score it at each threshold that you consider, with ",
+            Option("threshold"),
+            ".",
+        )
     positives, negatives = np.append(0, steps.positives), np.append(0, steps.negatives)
     cells = np.array([below(negatives), negatives.cumsum(), below(positives), positives.cumsum()])
     if classes.positive_index() == 0:

@@ -24,6 +24,7 @@ from lossary.catalog.scoring.prepare import prepare
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.suspects import remark_on
 from lossary.catalog.scoring.tally import Outcome
+from lossary.evaluation.folds.groupings import apart_when_retested
 from lossary.evaluation.folds.response_methods import GIVES, ResponseMethod
 from lossary.evaluation.folds.target import SERIES, Target, joint_truth
 from lossary.evaluation.folds.timeline import check_steps, in_time_order
@@ -191,7 +192,7 @@ class FoldScorer(NamedTuple):
         """Any measures on one operation's output. Errors name rows by their place in the data."""
         values, labels, _, names, *_ = self.target
         truth: Any
-        if response.classifies:
+        if response.reads_labels:
             assert labels is not None
             truth = labels._replace(codes=labels.codes[rows], declared=True, gaps=False)
         else:
@@ -201,10 +202,15 @@ class FoldScorer(NamedTuple):
                 output = self._for_bare_function(next(iter(measures)), output)
             elif names and response.task and not self.joint:
                 truth = dict(zip(names, truth.T, strict=True))
-        needed = {each._grouping or each._kind.grouping for each in measures.values()}
-        within: dict[str, Any] = {
-            k: v.take(rows) for k, v in (self.target.groupings or {}).items() if k in needed
-        }
+            elif self.target.classes and response.operation != "predict":
+                kind = next(iter(measures.values()))._kind
+                output = kind.from_classes(output, self.target.classes, response.operation)
+        within: dict[str, Any] = {}
+        for name, column in (self.target.groupings or {}).items():
+            if any(each._kind.grouping == name for each in measures.values()):
+                within[name] = apart_when_retested(column, rows)
+            elif any(each._grouping == name for each in measures.values()):
+                within[name] = column.take(rows)
         where = partial(_where, self.options.where, rows)
         columns = Columns(truth, output, self.weights(rows), where=where)._replace(**within)
         scoring = prepare(measures, columns, self._options(response), {})

@@ -1,5 +1,6 @@
 """What is worked out on demand from the folds' predictions: pooled and per-row values."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,8 @@ from lossary.evaluation.folds.combine import averaged, by_repeat, measurement, r
 from lossary.evaluation.folds.fold_scorer import FoldScorer, Predictions
 from lossary.evaluation.folds.run import FoldResult
 from lossary.losses.errors import InputError
+
+NOT_POOLED = "is not pooled over folds, because each fold's model labels the rows in its own way"
 
 
 def joined_rows(results: Sequence[FoldResult]) -> Array:
@@ -51,14 +54,23 @@ def scaled_keys(fold_scorer: FoldScorer, results: Sequence[FoldResult]) -> list[
     return [key for key, each in trained if each._terms or each._stepwise]
 
 
+def unpooled_keys(fold_scorer: FoldScorer, results: Sequence[FoldResult]) -> list[str]:
+    """The measures for which the predictions of several folds make no one column."""
+    several = len(results) > len(by_repeat(results))
+    return [key for key, each in fold_scorer.measures.items() if several and not each._kind.pools]
+
+
 def pooled(fold_scorer: FoldScorer, results: Sequence[FoldResult]) -> dict[str, Outcome]:
     """A measure that is scaled by each training fold keeps those scales, row by row."""
     scaled = scaled_keys(fold_scorer, results)
-    plain = only(fold_scorer, [key for key in fold_scorer.measures if key not in scaled])
+    apart = unpooled_keys(fold_scorer, results)
+    plain = only(fold_scorer, [key for key in fold_scorer.measures if key not in scaled + apart])
     repeats = [plain.outcomes(*joined(folds), {}) for folds in by_repeat(results)]
     return {
         key: Outcome(measurement(key, measure, results), reason(key, results))
         if key in scaled
+        else Outcome(math.nan, NOT_POOLED)
+        if key in apart
         else Outcome(
             averaged([each[key].value for each in repeats]),
             next(filter(None, (each[key].reason for each in repeats)), ""),

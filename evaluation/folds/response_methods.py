@@ -33,6 +33,12 @@ class ResponseMethod(NamedTuple):
         return self.task == CLASS.task
 
     @property
+    def reads_labels(self) -> bool:
+        """Whether the truth is read as labels, which for clusters are not the model's classes."""
+        own = kind_named(self.prediction).truth
+        return self.classifies or (own.task == self.task and own.numeric is False)
+
+    @property
     def has_classes(self) -> bool:
         """Whether the truth or the output is read by class."""
         return self.classifies or (self.task is None and self.operation in GIVES)

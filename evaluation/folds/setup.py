@@ -17,16 +17,21 @@ from lossary.adapters.models.estimators import (
     model_name,
 )
 from lossary.adapters.models.features import features, pandas_index, positions, row_count
-from lossary.catalog.kinds.base import usual_for
+from lossary.catalog.kinds.base import kind_of_units, usual_for
 from lossary.catalog.kinds.options import Options, split_options
 from lossary.catalog.kinds.truths import check_one_class_a_row
 from lossary.catalog.registry.specs import resolve_all
 from lossary.evaluation.folds import target, timeline
 from lossary.evaluation.folds.fold_scorer import FoldScorer
+from lossary.evaluation.folds.groupings import (
+    as_column,
+    check_folds_keep_units,
+    units_in,
+)
 from lossary.evaluation.folds.response_methods import ResponseMethod, choose_responses
 from lossary.evaluation.resampling.folds import described, make_folds, strategy_of
 from lossary.evaluation.resampling.sample import Fold, Sample, group_labels
-from lossary.losses.errors import InputError, Option
+from lossary.losses.errors import Argument, InputError, Option
 
 _ELSEWHERE = {
     "cv": "resampling=",
@@ -83,7 +88,7 @@ def set_up(
     check_kernel(model, X, size)
     kind = model_kind(model)
     if measure is None:
-        measure = default_measure(model, kind, y)
+        measure = default_measure(model, kind, y, within)
     # The classes also serve the model and the folds, whatever the measures.
     measures = resolve_all(measure, parameters, options._replace(positive=None, classes=None))
     joint = target.joint_truth(measures)
@@ -102,9 +107,9 @@ def set_up(
         values, names = joint.read(y, options)
         column, y_fit = joint.strata(values), joint.for_model(y, values)
     else:
-        if labelled or any(each.has_classes for each in responses.values()):
+        if labelled or any(each.has_classes or each.reads_labels for each in responses.values()):
             labels, classes = target.read_labels(y, options)
-        if labels is None or not all(each.classifies for each in responses.values()):
+        if labels is None or not all(each.reads_labels for each in responses.values()):
             values = read_values(y, responses, labels, model)
         column = labels if labels is not None else target.read_numbers(values)
         names, y_fit = target.target_names(y), target.for_model(y, labels)
@@ -112,6 +117,11 @@ def set_up(
 
     strategy, index = strategy_of(resampling), pandas_index(y, X)
     chosen = target.rows_with_target(column, _rows(rows, size, strategy, index), options)
+    groupings = target.read_groupings(within, size)
+    if (units := units_in(groupings, group_labels(groups, size))) and groups is None:
+        groups = as_column(units)
+    for name, own in groupings.items():
+        chosen = target.rows_with_target(own, chosen, options, Argument(name))
     given = scoring = target.read_weights(weights, size, "weights", options)
     if options.class_weights is not None:
         check_one_class_a_row(joint)
@@ -123,6 +133,7 @@ def set_up(
     if groups is not None and not hasattr(groups, "iloc"):
         groups = as_array(groups, "groups")
     folds = make_folds(strategy, sample, repeats, X, y_fit, groups, size)
+    check_folds_keep_units(folds, chosen, groupings)
     fold_scorer = FoldScorer(
         measures,
         responses,
@@ -133,7 +144,7 @@ def set_up(
             names,
             scoring,
             index,
-            target.read_groupings(within, size),
+            groupings,
             timeline.periods_of(sample, folds, strategy, size),
         ),
         options,
@@ -143,9 +154,7 @@ def set_up(
         raise InputError("All the test rows have the weight zero, so no row counts.")
     fold_scorer.check_steps(chosen, sample.groups)
     fold_scorer.dry_run(chosen)
-    if series := fold_scorer.series:  # it may have come as several columns
-        within[target.SERIES] = series.codes
-    columns = {name: as_array(each, name) for name, each in within.items()} or None
+    columns = {name: as_column(each) for name, each in groupings.items()} or None
     context = Context(
         given, training, groups, options.class_weights, options.positive, classes, params, columns
     )
@@ -162,7 +171,9 @@ def _options(keywords: dict[str, Any], where: Any) -> tuple[Options, dict[str, A
     return options._replace(threshold=threshold, where=where or options.where), parameters
 
 
-def default_measure(model: Any, kind: str | None, y: Any) -> str:
+def default_measure(model: Any, kind: str | None, y: Any, given: Any = None) -> str:
+    if grouped := kind_of_units(given):
+        return grouped.usual[0]
     if usual := usual_for(y):
         return usual
     if kind != "regressor" and hasattr(model, "predict_proba"):
@@ -174,7 +185,7 @@ def read_values(
     y: Any, responses: dict[str, ResponseMethod], labels: Labels | None, model: Any
 ) -> Array:
     """The target for measures of numbers and for bare functions."""
-    numeric = [key for key, each in responses.items() if each.task and not each.classifies]
+    numeric = [key for key, each in responses.items() if each.task and not each.reads_labels]
     if labels is not None and not numeric:
         return as_array(y, "y").copy()
     array = as_array(y, "y")

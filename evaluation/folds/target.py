@@ -7,7 +7,7 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array, as_array, check_length, column_names, numbers
 from lossary.adapters.columns.classes import Classes, check_discrete, find_classes
-from lossary.adapters.columns.labels import Column, Labels, encode, length, take
+from lossary.adapters.columns.labels import Column, Labels, encode, encode_together, length, take
 from lossary.adapters.columns.missing import (
     complete_rows,
     missing_rows,
@@ -101,7 +101,7 @@ def read_groupings(given: Mapping[str, Any], size: int) -> dict[str, Labels]:
 
 
 def _read_grouping(column: Any, name: str, size: int) -> Labels:
-    labels = encode(column, Argument(name), limit=None)
+    labels = encode_together(column, Argument(name))
     check_length(labels.codes, Argument(name), size, "X")
     return labels._replace(codes=labels.codes.copy())
 
@@ -139,12 +139,12 @@ def for_model(y: Any, labels: Labels | None) -> Any:
     return y if target_names(y) and hasattr(y, "shape") else as_array(y, "y")
 
 
-def rows_with_target(column: Column, rows: Array, options: Options) -> Array:
+def rows_with_target(column: Column, rows: Array, options: Options, name: str = "y") -> Array:
     """`rows`, less those whose target is missing if the caller asked to drop them."""
     if not missing_rows(column).any():
         return rows
     if options.missing != "drop":
-        refuse_missing(take(column, rows), "y", lambda row: options.where(int(rows[row])))
+        refuse_missing(take(column, rows), name, lambda row: options.where(int(rows[row])))
     kept = complete_rows([take(column, rows)])
     if kept is None:
         return rows

@@ -56,7 +56,7 @@ def leaderboard(
         )
     if isinstance(options.get("resampling"), Iterator):
         options["resampling"] = list(options["resampling"])
-    options["measure"] = _shared_default(models, y) if measure is None else measure
+    options["measure"] = _shared_default(models, y, options) if measure is None else measure
     setups, failed = {}, {}
     for name, model in models.items():
         try:
@@ -122,10 +122,10 @@ def numbered(names: Sequence[str]) -> list[str]:
     ]
 
 
-def _shared_default(models: Mapping[str, Any], y: Any) -> str:
+def _shared_default(models: Mapping[str, Any], y: Any, given: Mapping[str, Any]) -> str:
     """The models' own default, but accuracy where only some of them have probabilities."""
     usable = [each for each in models.values() if hasattr(each, "fit")]
-    defaults = [default_measure(each, model_kind(each), y) for each in usable]
+    defaults = [default_measure(each, model_kind(each), y, given) for each in usable]
     return "accuracy" if "accuracy" in defaults or not defaults else defaults[0]
 
 

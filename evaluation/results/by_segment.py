@@ -17,7 +17,14 @@ from lossary.catalog.scoring.tally import Outcome
 from lossary.catalog.summaries.base import sum_of
 from lossary.evaluation.folds.combine import averaged, by_repeat
 from lossary.evaluation.folds.fold_scorer import FoldScorer
-from lossary.evaluation.folds.out_of_fold import joined, joined_rows, only, scaled_keys
+from lossary.evaluation.folds.out_of_fold import (
+    NOT_POOLED,
+    joined,
+    joined_rows,
+    only,
+    scaled_keys,
+    unpooled_keys,
+)
 from lossary.evaluation.folds.row_terms import row_terms
 from lossary.evaluation.folds.run import FoldResult
 from lossary.evaluation.folds.timeline import goes_forward
@@ -156,6 +163,8 @@ def _one_repeat(
 
 def pooled_scorings(fold_scorer: FoldScorer, folds: Sequence[FoldResult]) -> Iterator[Scoring]:
     """The test rows of these folds, one fold after another. Each measure is in one of them."""
+    for key in unpooled_keys(fold_scorer, folds):
+        raise InputError(f"{key} {NOT_POOLED}. Evaluate on one Holdout for this.")
     scaled = scaled_keys(fold_scorer, folds)
     plain = only(fold_scorer, [key for key in fold_scorer.measures if key not in scaled])
     yield from plain.scorings(*joined(folds), {})

@@ -21,6 +21,7 @@ from lossary.adapters.models.estimators import model_kind
 from lossary.adapters.models.features import features, row_count, take_rows
 from lossary.adapters.models.fitting import fitted
 from lossary.adapters.models.nesting import last_step
+from lossary.adapters.models.rankers import with_queries
 from lossary.catalog.kinds.options import Options
 from lossary.evaluation.folds.target import (
     for_model,
@@ -93,11 +94,14 @@ class EarlyStopped(ModelWrapper):
             per_row = held.fit_params.per_row if held.fit_params else ()
             shares = {name.rpartition("__")[2]: held.params[name] for name in per_row}
             shares = {name: shares[name] for name in shares if name in own.params}
-            validation = Validation(X_held, take_rows(y, fold.test), held.weights, shares)
-            weighted = {} if own.fit_weights is None else {"sample_weight": own.fit_weights}
-            fit_until_stopped(
-                booster, X_fit, y_fit, own.params | weighted, validation, self.patience
+            shares["sample_weight"] = held.weights
+            X_held, y_held, shares = with_queries(
+                booster, X_held, take_rows(y, fold.test), shares, held.query
             )
+            validation = Validation(X_held, y_held, shares.pop("sample_weight", None), shares)
+            weighted = {} if own.fit_weights is None else {"sample_weight": own.fit_weights}
+            data = with_queries(booster, X_fit, y_fit, own.params | weighted, own.query)
+            fit_until_stopped(booster, *data, validation, self.patience)
 
         training = context._replace(weights=None, class_weights=None).take(fold.train)
         data = take_rows(X, fold.train), take_rows(y, fold.train)

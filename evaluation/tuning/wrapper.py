@@ -15,11 +15,14 @@ from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.models.context import Context, FitParams
 from lossary.adapters.models.copies import rebuilt
 from lossary.adapters.models.estimators import check_model, model_kind, model_rows, tags_of
-from lossary.adapters.models.features import take_rows
+from lossary.adapters.models.features import features, row_count, take_rows
 from lossary.adapters.models.fitting import fitted
 from lossary.adapters.models.nesting import descends_from, has_method, last_step
 from lossary.adapters.models.routing import CONTEXT, ROWS
+from lossary.catalog.scoring.columns import GROUPINGS
+from lossary.evaluation.folds.groupings import as_column
 from lossary.evaluation.folds.setup import Setup, set_up
+from lossary.evaluation.folds.target import read_groupings
 from lossary.losses.errors import InputError
 
 
@@ -50,8 +53,9 @@ class ModelWrapper(BaseEstimator):  # type: ignore[misc]
         """Fit on these rows, with each of the `groups` on one side of every inner split.
 
         `sample_weight` both scores and trains. To part the two, pass `weights`, which only score,
-        and `fit_weights`, which only train, as in `evaluate`. Other arguments go to the model's
-        `fit`, and those with an entry for each row are cut with the rows.
+        and `fit_weights`, which only train, as in `evaluate`; so are `query` and `sensitive`.
+        Other arguments go to the model's `fit`, and those with an entry for each row are cut with
+        the rows.
         """
         carried = CONTEXT in fit_params  # from `evaluate`, through one of scikit-learn's wrappers
         if carried:
@@ -66,6 +70,11 @@ class ModelWrapper(BaseEstimator):  # type: ignore[misc]
                 "sample_weight both scores and trains. Pass either it, or weights= and "
                 "fit_weights=."
             )
+        if columns := {name: fit_params.pop(name) for name in GROUPINGS if name in fit_params}:
+            check_indexes(X=X, y=y, **columns)
+            read = read_groupings(columns, row_count(features(X)))
+            context = context._replace(columns={k: as_column(each) for k, each in read.items()})
+            context = context._replace(groups=context.query if groups is None else groups)
         if fit_params:
             check_indexes(X=X, y=y, **fit_params)
             context = context._replace(fit_params=FitParams.of(fit_params, X))

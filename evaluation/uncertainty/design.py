@@ -10,6 +10,7 @@ from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.labels import Labels, encode
 from lossary.adapters.columns.missing import refuse_missing
+from lossary.catalog.kinds.units import check_whole_units
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.evaluation.uncertainty.analytic.sums import bins_of
 from lossary.evaluation.uncertainty.spec import IntervalSpec, Strata
@@ -26,10 +27,12 @@ def with_design(
     rows = scoring.size + scoring.dropped, scoring.kept, scoring.where, beside
     if clusters is not None:
         spec = spec._replace(clusters=design_labels("clusters", clusters, *rows).codes)
+    spec = _with_units(spec, scoring)
     if strata is None:
         return spec
     check_indexes(clusters=clusters, strata=strata)
     labels = design_labels("strata", strata, *rows)
+    _check_units(labels.codes, "strata", scoring)
     counted = np.flatnonzero(row_weights(scoring))
     counted = counted if scoring.kept is None else scoring.kept[counted]
     if spec.clusters is not None:
@@ -42,6 +45,24 @@ def with_design(
     sizes = np.bincount(of_unit, minlength=len(labels.values))
     check_strata(sizes, labels.values, spec.unit)
     return spec._replace(strata=Strata(labels.codes, sizes))
+
+
+def _with_units(spec: IntervalSpec, scoring: Scoring) -> IntervalSpec:
+    """Rows that are scored together, as a query's are, are drawn together."""
+    if spec.clusters is not None:
+        _check_units(spec.clusters, "clusters", scoring)
+        return spec
+    if (units := scoring.units) is None:
+        return spec
+    codes = np.zeros(scoring.size + scoring.dropped, units.codes.dtype)
+    codes[slice(None) if scoring.kept is None else scoring.kept] = units.codes
+    return spec._replace(clusters=codes, nouns=scoring.unit_nouns)
+
+
+def _check_units(codes: Array, name: str, scoring: Scoring) -> None:
+    if scoring.units and scoring.unit_nouns:
+        own = codes if scoring.kept is None else codes[scoring.kept]
+        check_whole_units(own, name, scoring.units, scoring.unit_nouns[0])
 
 
 def design_labels(

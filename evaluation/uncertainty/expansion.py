@@ -17,6 +17,7 @@ from lossary.losses.errors import Message, Option
 from lossary.losses.facts import Floats
 
 _ENOUGH_DOF = 5
+_OFF_CENTRE = 0.3  # standard errors
 
 
 class Expansion(NamedTuple):
@@ -90,8 +91,10 @@ def percentile_limits(
     flat = math.isclose(low, high, rel_tol=1e-13) and not alike
     caveats = _caveats(undefined, measure.aggregation == "max", not rank, flat, spec)
     reason = estimate.reason or "; it ".join(caveats)
+    if not reason and _shows_bias(measure, estimate.value, ordered, (low, high), paired):
+        reason = measure._bias
     if scarce and not reason and not alike:
-        reason = f"rests on few {spec.unit}s of {scarce}, so its interval may be too narrow"
+        reason = f"rests on few {spec.units} of {scarce}, so its interval may be too narrow"
     if (scarce or flat) and not paired and has_score_limits(measure):
         reason = Message(reason, "; ", Option("method", "analytic"), " allows for that")
     reason = reason or binning_caveat(error_bound(estimate.value), low, high)
@@ -99,6 +102,19 @@ def percentile_limits(
         error = expansion.stretch * float(ordered.std(ddof=1)) if len(ordered) > 1 else math.nan
     p_value = expansion.p_value(ordered) if paired else math.nan
     return Limits(low, high, error, expansion.dof, p_value, reason, undefined)
+
+
+def _shows_bias(
+    measure: Measure, value: float, ordered: Floats, limits: tuple[float, float], paired: bool
+) -> bool:
+    """Whether the resamples are off centre; or, for a gap between groups, near to no gap."""
+    if not measure._bias:
+        return False
+    if abs(np.median(ordered) - value) > _OFF_CENTRE * ordered.std():
+        return True
+    if paired or not measure._grouping or (best := measure.about.best) is None:
+        return False
+    return min(abs(limit - best) for limit in limits) < (limits[1] - limits[0]) / 3
 
 
 def _caveats(
@@ -112,6 +128,6 @@ def _caveats(
     if largest:
         yield "is a maximum, which no resample can exceed, so its interval is unreliable"
     elif cut_short:
-        yield f"has too few {spec.unit}s or resamples, so its interval is too narrow"
+        yield f"has too few {spec.units} or resamples, so its interval is too narrow"
     elif flat:
         yield "is the same in nearly every resample, so its interval hides the uncertainty"

@@ -10,6 +10,7 @@ from lossary.catalog.scoring.grouped.tallies import tallies_by
 from lossary.catalog.scoring.groups import Key, Segments, split
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Outcome, Tally
+from lossary.catalog.scoring.units import as_sums
 from lossary.evaluation.uncertainty.analytic.estimate import analytic_limits
 from lossary.evaluation.uncertainty.analytic.influence import Linearisation
 from lossary.evaluation.uncertainty.analytic.linearise import check_smooth
@@ -54,7 +55,7 @@ def fields_of(
         "measure": cell_name(cell),
         "estimate": estimate.value,
         "level": spec.level,
-        "method": f"{'paired ' * paired}{name} of {spec.unit}s{within}",
+        "method": f"{'paired ' * paired}{name} of {spec.units}{within}",
         "resamples": spec.resamples,
     }
 
@@ -67,6 +68,8 @@ def limits_by(
     tallies: Sequence[Mapping[Key, Tally]] | None = None,
 ) -> dict[Key, dict[Cell, Limits]]:
     """Of one prediction's numbers, or of the differences of two. `tallies` saves making them."""
+    if any(part.view.kind.grouping for part in scorings[0].parts):
+        scorings, tallies = [as_sums(each) for each in scorings], None
     if spec.method == "analytic":
         check_smooth(scorings[0].measures)
         tallies = tallies or [tallies_by(each, segments) for each in scorings]
@@ -123,4 +126,4 @@ def _analytic(
         totals = linear.totals(
             scorings, *(x if x is None or kept is None else x[kept] for x in design)
         )
-    return analytic_limits(linear, totals, estimates, spec.level, spec.unit)
+    return analytic_limits(linear, totals, estimates, spec)

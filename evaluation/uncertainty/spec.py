@@ -35,11 +35,19 @@ class IntervalSpec(NamedTuple):
     """With a code for each original row."""
     streamed: Collection[str] = ()
     """Which of "clusters" and "strata" there are, where their codes come batch by batch."""
+    nouns: tuple[str, str] | None = None
+    """What the clusters are called, where they are the measures' own units, such as queries."""
 
     @property
     def unit(self) -> str:
         """What is taken to be independent."""
+        if self.nouns:
+            return self.nouns[0]
         return "cluster" if self.clusters is not None or "clusters" in self.streamed else "row"
+
+    @property
+    def units(self) -> str:
+        return self.nouns[1] if self.nouns else f"{self.unit}s"
 
     @property
     def stratified(self) -> bool:

@@ -23,6 +23,7 @@ from lossary.catalog.scoring.grouped.tables import Confusions
 from lossary.catalog.scoring.groups import Key, Segments, split_by_codes
 from lossary.catalog.scoring.scoring import Scoring, TargetRows, block_for
 from lossary.catalog.scoring.tally import Tally, TargetTally
+from lossary.catalog.scoring.units import check_units_apart
 from lossary.catalog.summaries.base import (
     ClassTotals,
     Maximum,
@@ -58,6 +59,9 @@ class GroupTallies(Mapping[Key, Tally]):
     ) -> None:
         self.names, self.groups, self.whole = names, keys, whole
         self.rows, self.weights = sizes[0].astype(np.intp), sizes[1]
+        for own in (own for piece in whole.pieces for own in piece.summaries.values()):
+            if isinstance(own[0], Apart):
+                check_units_apart(own[0].summaries.values())
 
     @cached_property
     def _codes(self) -> dict[Key, int]:

@@ -20,6 +20,7 @@ from lossary.evaluation.uncertainty.analytic.sums import GROUP, Sums, design_var
 from lossary.evaluation.uncertainty.cells import Cell
 from lossary.evaluation.uncertainty.results import Limits, no_limits
 from lossary.evaluation.uncertainty.scarce_classes import ENOUGH, effective_sizes, scarce_class
+from lossary.evaluation.uncertainty.spec import IntervalSpec
 from lossary.losses.facts import Floats
 
 _FLAT = 1e-13
@@ -39,20 +40,19 @@ def analytic_limits(
     linear: Linearisation,
     totals: Totals | None,
     estimates: Mapping[Key, Mapping[Cell, Outcome]],
-    level: float,
-    unit: str,
+    spec: IntervalSpec,
 ) -> dict[Key, dict[Cell, Limits]]:
-    """For each group. `unit` is "row" or "cluster"."""
+    """For each group."""
     found: dict[Key, dict[Cell, Limits]] = {key: {} for key in estimates}
     if totals is not None:
         with np.errstate(all="ignore"):
-            limiter = _Limiter(linear, totals, level, unit)
+            limiter = _Limiter(linear, totals, spec)
             for cell, variances in zip(linear.terms, limiter.variances.values, strict=True):
                 own = [estimates[key][cell] for key in linear.keys]
                 for key, limits in zip(linear.keys, limiter.of(cell, own, variances), strict=True):
                     found[key][cell] = limits
     return {
-        key: own or {cell: no_limits(each, unit) for cell, each in estimates[key].items()}
+        key: own or {cell: no_limits(each, spec.unit) for cell, each in estimates[key].items()}
         for key, own in found.items()
     }
 
@@ -71,14 +71,14 @@ def _by_class(sums: Sums, groups: int, clustered: bool, count: int) -> _Classes:
 class _Limiter:
     """Chooses the kind of limits for each number, and says where they are doubtful."""
 
-    def __init__(self, linear: Linearisation, totals: Totals, level: float, unit: str) -> None:
+    def __init__(self, linear: Linearisation, totals: Totals, spec: IntervalSpec) -> None:
         from scipy.special import stdtrit
 
-        groups, clustered = len(linear.keys), unit == "cluster"
-        self.linear, self.totals, self.unit = linear, totals, unit
+        groups, clustered = len(linear.keys), spec.unit != "row"
+        self.linear, self.totals, self.unit, self.units = linear, totals, spec.unit, spec.units
         self.variances = design_variances(totals.influence, groups, clustered)
         distinct, which = np.unique(self.variances.dof, return_inverse=True)
-        self.quantiles = -stdtrit(distinct, (1 - level) / 2)[which]
+        self.quantiles = -stdtrit(distinct, (1 - spec.level) / 2)[which]
         self.classes = {
             at: _by_class(sums, groups, clustered, _class_count(linear, at))
             for at, sums in totals.weights.items()
@@ -130,7 +130,7 @@ class _Limiter:
             low, high = np.maximum(values - reach, bounds[0]), np.minimum(values + reach, bounds[1])
         low, high = np.minimum(low, values), np.maximum(high, values)
         caveats = [""] * len(values)
-        if self.unit == "cluster" or not holds_when_rare:
+        if self.unit != "row" or not holds_when_rare:
             for at, caveat in self._scarce(cell).items():
                 caveats[at] = caveat
         for at in np.flatnonzero(errors == 0).tolist():
@@ -138,7 +138,7 @@ class _Limiter:
                 caveats[at] = ""
             elif low[at] == high[at]:
                 caveats[at] = f"is moved by no {self.unit}, so its interval hides the uncertainty"
-            elif self.unit == "cluster":
+            elif self.unit != "row":
                 caveats[at] = (
                     "is moved by no cluster, so its interval takes the rows as independent"
                 )
@@ -180,11 +180,11 @@ class _Limiter:
         found = {}
         for at in np.flatnonzero(sizes.min(axis=1) < enough).tolist():
             if classes is None:
-                few = f"has most of its weight in few {self.unit}s"
+                few = f"has most of its weight in few {self.units}"
             elif name := scarce_class(
                 first.linear.measure, classes, sizes[at], cell[1], enough[at]
             ):
-                few = f"rests on few {self.unit}s of {name}"
+                few = f"rests on few {self.units} of {name}"
             else:
                 continue
             found[at] = f"{few}, so its interval may be too narrow"

@@ -55,7 +55,8 @@ def check_smooth(measures: Mapping[str, Measure]) -> None:
     for key, each in measures.items():
         if each._from_training and each.has_per_observation and not has_coordinates(each):
             raise _refusal(key, "its value for a row depends on the other rows")
-        if not (has_coordinates(each) or each.has_per_observation or is_roc_area(each)):
+        is_mean = each.has_per_observation or each._per_unit
+        if not (has_coordinates(each) or is_mean or is_roc_area(each)):
             why = "it is not a smooth function of sums, moments or the confusion table"
             if each.aggregation == "max":
                 why = "it is a maximum"

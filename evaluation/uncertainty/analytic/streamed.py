@@ -79,7 +79,7 @@ def second_pass(
     if spec.stratified:
         sizes = stratum_sizes(totals.influence, spec.unit == "cluster")
         check_strata(sizes, list(sink.codes["strata"]), spec.unit)
-    return analytic_limits(linear, totals, estimates, spec.level, spec.unit)
+    return analytic_limits(linear, totals, estimates, spec)
 
 
 class _Side(Stream):
