@@ -80,9 +80,35 @@ from .catalog.measures.classification.scoring_rules import (
     spherical_score as spherical_score,
 )
 from .catalog.measures.classification.soft_costs import classification_cost as classification_cost
+from .catalog.measures.clustering.information import (
+    adjusted_mutual_information as adjusted_mutual_information,
+    completeness as completeness,
+    homogeneity as homogeneity,
+    normalized_mutual_information as normalized_mutual_information,
+    v_measure as v_measure,
+)
+from .catalog.measures.clustering.pairs import (
+    adjusted_rand as adjusted_rand,
+    fowlkes_mallows as fowlkes_mallows,
+)
 from .catalog.measures.define import Bounded as Bounded
 from .catalog.measures.distributions.proper_scores import crps as crps
+from .catalog.measures.fairness.parity import (
+    demographic_parity_difference as demographic_parity_difference,
+    demographic_parity_ratio as demographic_parity_ratio,
+    equal_opportunity_difference as equal_opportunity_difference,
+    equalized_odds_difference as equalized_odds_difference,
+    selection_rate as selection_rate,
+)
 from .catalog.measures.measure import Measure as Measure
+from .catalog.measures.ranking.graded import dcg as dcg, ndcg as ndcg
+from .catalog.measures.ranking.hits import (
+    hit_rate_at_k as hit_rate_at_k,
+    mean_average_precision as mean_average_precision,
+    mrr as mrr,
+    precision_at_k as precision_at_k,
+    recall_at_k as recall_at_k,
+)
 from .catalog.measures.regression.amounts import (
     actual_to_expected as actual_to_expected,
     normalized_gini as normalized_gini,

@@ -63,4 +63,4 @@ def _has_value(rows: Rows, **given: Any) -> Array:
 
 def _count(rows: Rows, **given: Any) -> Array:
     """Terms whose weighted sum is the number of rows without a value."""
-    return _terms(rows, **given)[1] / np.maximum(rows.all_weights(), _LEAST)  # type: ignore[no-any-return]
+    return _terms(rows, **given)[1] / np.maximum(rows.all_weights(), _LEAST)

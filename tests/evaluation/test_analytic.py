@@ -49,6 +49,8 @@ def by_reweighting(score, weights):
 def data_for(measure, rows=30):
     rng = np.random.default_rng(1)
     y = rng.uniform(1, 3, rows)
+    if measure.task in ("ranking", "clustering"):
+        return next(measure._kind.samples(rng, rows, measure._kind.widths[0], None))
     if measure.task == "classification":
         y, p, _ = binary(rows)
         return y, (p > 0.5).astype(int) if measure.prediction == "label" else p.round(1)

@@ -30,7 +30,11 @@ CURVES = [
     lambda *args, **options: lo.calibration_curve(*args, strategy="quantile", **options),
     lambda *args, **options: lo.threshold_curve("mcc", *args, **options),
 ]
-OF_LABELS = [example_of(each) for each in all_measures().values() if each.prediction == "label"]
+OF_LABELS = [
+    example_of(each)
+    for each in all_measures().values()
+    if each.prediction == "label" and not each._grouping
+]
 
 
 def assert_same(first, second):
@@ -138,6 +142,8 @@ def test_every_threshold_gives_what_score_gives(measure, positive):
     curve = lo.threshold_curve(measure, *data, **options)
     expected = [lo.score(measure, *data, threshold=each, **options) for each in curve.thresholds]
     np.testing.assert_allclose(curve.values, expected, atol=1e-12)
+    if getattr(measure, "direction", "") == "none":
+        return
     best = np.nanmax if getattr(measure, "direction", "") == "maximize" else np.nanmin
     at_best = lo.score(measure, *data, threshold=curve.best_threshold, **options)
     assert curve.best_value == pytest.approx(best(expected)) == at_best

@@ -76,6 +76,8 @@ def test_resamples_score_as_in_scikit_learn(name, peer, positive, digits, weight
 def data_for(measure, rows=120):
     rng = np.random.default_rng(1)
     y = rng.uniform(1, 3, rows)
+    if measure.task in ("ranking", "clustering"):
+        return next(measure._kind.samples(rng, rows, measure._kind.widths[0], None))
     if measure.task == "classification":
         y, p, _ = binary(rows)
         return y, (p > 0.5).astype(int) if measure.prediction == "label" else p.round(2)
@@ -97,12 +99,14 @@ def test_every_measure_agrees_with_score_on_the_rows_that_were_drawn(definition,
     clusters = np.arange(len(y)) // 3
     table = np.random.default_rng(3).multinomial(40, np.full(40, 1 / 40), 9)
     monkeypatch.setattr(Units, "draw", lambda *_: table)
-    found = lo.interval(
-        measure, y, pred, weights=weights, clusters=clusters, level=0.8, resamples=9
-    )
-    assert found.estimate == lo.score(measure, y, pred, weights=weights)
+    given = {"weights": np.ceil(weights) if measure._whole_weights else weights}
+    given |= {"sensitive": np.arange(len(y)) % 2} if measure._grouping else {}
+    found = lo.interval(measure, y, pred, **given, clusters=clusters, level=0.8, resamples=9)
+    assert found.estimate == lo.score(measure, y, pred, **given)
     drawn = [np.arange(len(y)).repeat(counts[clusters]) for counts in table]
-    values = [lo.score(measure, y[at], pred[at], weights=weights[at]) for at in drawn]
+    values = [
+        lo.score(measure, y[at], pred[at], **{k: x[at] for k, x in given.items()}) for at in drawn
+    ]
     assert limits(found) == pytest.approx((np.nanmin(values), np.nanmax(values)), rel=1e-9)
 
 

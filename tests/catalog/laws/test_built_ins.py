@@ -21,6 +21,7 @@ INDEX = index_of(BUILT_IN)
 # The parameters at which a range is reached, where the defaults fall short of it.
 WIDEST = {
     "classification_cost": {"costs": [[-99, 99], [99, -99]]},
+    "adjusted_mutual_information": {"normalizer": "min"},
     "expected_cost": {"costs": [[-99, 99], [99, -99]]},
     "lift": {"fraction": 0.01},
     "partial_auc": {"max_fpr": 1},

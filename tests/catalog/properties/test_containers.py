@@ -55,7 +55,8 @@ def test_every_measure_reads_every_container(definition):
         for name, convert in CONTAINERS.items():
             shuffled = case.take(rng.permutation(len(case.weights)))
             y, pred, w = (each if each.dtype.names else convert(each) for each in shuffled[:3])
-            value = lo.score(trial.measure, y, pred, weights=w, **trial.options)
+            given = trial.keywords(shuffled) | {"weights": w}
+            value = lo.score(trial.measure, y, pred, **given, **trial.options)
             np.testing.assert_allclose(numbers_in(value), right, 1e-9, 1e-12, err_msg=name)
 
 

@@ -182,7 +182,9 @@ def test_a_product_of_weight_and_value_may_leave_the_range_of_floats(name, y, p,
     assert in_batches(name, *map(np.array, (y, p, w))) == pytest.approx(right, rel=1e-12, abs=0)
 
 
-@pytest.mark.parametrize("definition", _builtin(), ids=name_of)
+@pytest.mark.parametrize(
+    "definition", [each for each in _builtin() if not example_of(each)._whole_weights], ids=name_of
+)
 @pytest.mark.filterwarnings("ignore::lossary.LossaryWarning")
 def test_neither_their_order_nor_their_unit_matters(definition):
     measure = example_of(definition)

@@ -1,0 +1,1 @@
+"""Measures of how far two clusterings of the same rows agree."""

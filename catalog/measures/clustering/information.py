@@ -1,0 +1,176 @@
+"""Measures of how much one clustering tells of another."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from lossary.catalog.measures.clustering.chance import expected_mutual_information
+from lossary.catalog.measures.clustering.partitions import SKLEARN, from_contingency, sizes_of
+from lossary.catalog.measures.define import Undefined, ratio
+from lossary.catalog.summaries.contingency import Contingency, Sizes
+from lossary.losses.facts import POSITIVE, About, Floats
+
+_MEANS: dict[str, Callable[[float, float], float]] = {
+    "arithmetic": lambda a, b: (a + b) / 2,
+    "geometric": lambda a, b: math.sqrt(a) * math.sqrt(b),
+    "min": min,
+    "max": max,
+}
+_NORMALIZER = {"normalizer": tuple(_MEANS)}
+_ONE_CLUSTER = "one side puts every row in one cluster"
+_ROSENBERG = (
+    f"{SKLEARN}Rosenberg and Hirschberg (2007), V-measure: a conditional entropy-based external "
+    "cluster evaluation measure"
+)
+_VINH = (
+    f"{SKLEARN}Vinh, Epps and Bailey (2010), Information theoretic measures for clusterings "
+    "comparison, Journal of Machine Learning Research 11"
+)
+
+
+class _Entropies(NamedTuple):
+    true: float
+    predicted: float
+    shared: float
+    """The mutual information."""
+
+
+def _entropy(sizes: Floats) -> float:
+    """The largest cluster's logarithm comes from the others' share, which keeps its digits."""
+    shares = np.sort(sizes / sizes.sum())
+    others = shares[:-1][shares[:-1] > 0]
+    return 0.0 - float((others * np.log(others)).sum() + shares[-1] * math.log1p(-others.sum()))
+
+
+def _entropies(sizes: Sizes) -> _Entropies:
+    joint, true, predicted = map(_entropy, sizes)
+    shared = min(true, predicted) - (joint - max(true, predicted))
+    return _Entropies(true, predicted, min(max(shared, 0.0), true, predicted))
+
+
+@from_contingency(
+    accepts=_NORMALIZER,
+    about=About(
+        meaning="Normalised mutual information: what two clusterings tell of each other, as a "
+        "share of their mean entropy.",
+        formula=r"\frac{I(y; \hat y)}{(H(y) + H(\hat y)) / 2}",
+        range=(0, 1),
+        best=1,
+        use="Comparing clusterings that have about as many clusters, with rows of any weights.",
+        avoid="Choosing the number of clusters: more clusters raise it even by chance. Use "
+        "adjusted_mutual_information.",
+        pitfalls=(
+            'Papers also divide by the geometric mean, the least or the greatest: normalizer="max" '
+            "and the like give those.",
+            "With the arithmetic mean it is the same number as v_measure.",
+        ),
+        related=("adjusted_mutual_information", "v_measure", "adjusted_rand"),
+        aliases=("nmi", "normalised mutual information"),
+        tags=("clustering", "agreement", "community detection"),
+        chinese="归一化互信息",
+        source=_VINH,
+    ),
+)
+def normalized_mutual_information(table: Contingency, *, normalizer: str = "arithmetic") -> float:
+    true, predicted, shared = _entropies(sizes_of(table))
+    return min(ratio(shared, _MEANS[normalizer](true, predicted), _ONE_CLUSTER), 1)
+
+
+@from_contingency(
+    accepts=_NORMALIZER,
+    whole_weights=True,
+    about=About(
+        meaning="Adjusted mutual information: what two clusterings tell of each other beyond what "
+        "random ones with the same sizes would.",
+        formula=r"\frac{I(y; \hat y) - \mathrm{E}[I]}{(H(y) + H(\hat y)) / 2 - \mathrm{E}[I]}",
+        range=(-math.inf, 1),
+        best=1,
+        use="Comparing clusterings with different numbers of clusters, or with many small ones.",
+        avoid="The weights are not counts: normalized_mutual_information takes any.",
+        pitfalls=(
+            "Chance depends on the number of rows, so a weight must be a whole number of repeats.",
+            "It is below 0 for less agreement than chance gives, and with some normalizers far "
+            "below.",
+        ),
+        related=("normalized_mutual_information", "adjusted_rand", "v_measure"),
+        aliases=("ami",),
+        tags=("clustering", "agreement", "chance-corrected", "community detection"),
+        chinese="调整互信息",
+        source=_VINH,
+    ),
+)
+def adjusted_mutual_information(table: Contingency, *, normalizer: str = "arithmetic") -> float:
+    sizes = sizes_of(table)
+    true, predicted, shared = _entropies(sizes)
+    most = _MEANS[normalizer](true, predicted)
+    # Against one cluster, or every row alone, all assignments have the same mutual information.
+    if any(len(each) == 1 or each.max() == 1 for each in (sizes.true, sizes.predicted)):
+        if math.isclose(most, shared, rel_tol=1e-12):
+            raise Undefined("any clustering with these sizes would agree as well")
+        return 0.0
+    chance = expected_mutual_information(sizes.true, sizes.predicted)
+    return min((shared - chance) / (most - chance), 1)
+
+
+@from_contingency(
+    accepts={"beta": POSITIVE},
+    about=About(
+        meaning="V-measure: a harmonic mean of homogeneity and completeness, which leans to "
+        "completeness as beta grows.",
+        formula=r"\frac{(1 + \beta) \, I(y; \hat y)}{H(y) + \beta \, H(\hat y)}",
+        range=(0, 1),
+        best=1,
+        use="One number whose two halves say whether clusters mix classes or split them.",
+        avoid="There are few rows for each cluster, where even random clusters score well.",
+        pitfalls=("At beta=1 it is normalized_mutual_information, and no second opinion.",),
+        related=("homogeneity", "completeness", "normalized_mutual_information"),
+        tags=("clustering", "agreement"),
+        chinese="V度量",
+        source=_ROSENBERG,
+    ),
+)
+def v_measure(table: Contingency, *, beta: float = 1.0) -> float:
+    true, predicted, shared = _entropies(sizes_of(table))
+    return min(ratio((1 + beta) * shared, true + beta * predicted, _ONE_CLUSTER), 1)
+
+
+@from_contingency(
+    about=About(
+        meaning="Homogeneity: how nearly each cluster holds rows of only one true class.",
+        formula=r"\frac{I(y; \hat y)}{H(y)}",
+        range=(0, 1),
+        best=1,
+        use="Mixing classes is the costly error, since a cluster will be labelled as a whole.",
+        avoid="Choosing a clustering by it alone: a cluster for each row scores 1.",
+        pitfalls=("With one true class no cluster can mix classes, so it is 1.",),
+        related=("completeness", "v_measure", "precision"),
+        tags=("clustering", "purity"),
+        chinese="同质性",
+        source=_ROSENBERG,
+    ),
+)
+def homogeneity(table: Contingency) -> float:
+    true, _, shared = _entropies(sizes_of(table))
+    return shared / true if true else 1.0
+
+
+@from_contingency(
+    about=About(
+        meaning="Completeness: how nearly all the rows of each true class are in one cluster.",
+        formula=r"\frac{I(y; \hat y)}{H(\hat y)}",
+        range=(0, 1),
+        best=1,
+        use="Splitting a class is the costly error, as when one person's records must be found.",
+        avoid="Choosing a clustering by it alone: one cluster of everything scores 1.",
+        pitfalls=("It is homogeneity with the two sides swapped, so their order matters.",),
+        related=("homogeneity", "v_measure", "recall"),
+        tags=("clustering", "entity resolution"),
+        chinese="完整性",
+        source=_ROSENBERG,
+    ),
+)
+def completeness(table: Contingency) -> float:
+    _, predicted, shared = _entropies(sizes_of(table))
+    return shared / predicted if predicted else 1.0

@@ -1,0 +1,1 @@
+"""Measures of how differently a classifier treats groups of people."""

@@ -1,0 +1,110 @@
+"""The items of each query in the order of their scores: the summary behind nDCG and its kin."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array
+from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.summaries.base import StoredUnits
+from lossary.losses.facts import Floats
+from lossary.losses.stored import record
+from lossary.losses.threads import BLOCK, map_threads
+
+
+class Ties(NamedTuple):
+    """For each place in some lists, the run of equal scores that it lies in."""
+
+    total: Floats
+    """The sum of some values over the run."""
+    size: Array
+    before: Array
+    """The number of the run's places that come before this one."""
+
+    @property
+    def mean(self) -> Floats:
+        """The value at each place, averaged over the orders of the tied items."""
+        return self.total / self.size
+
+
+class Lists:
+    """Some queries, a row each, with their items from the highest score to the lowest.
+
+    Short ones are filled up with items that are neither relevant nor retrieved.
+    """
+
+    def __init__(self, relevance: Floats, scores: Floats) -> None:
+        order = np.argsort(-scores, axis=1)
+        order += np.arange(0, scores.size, scores.shape[1])[:, None]
+        self.relevance: Floats = relevance.take(order)
+        scores = scores.take(order)
+        self._unretrieved = scores == -np.inf
+        first = np.ones(scores.shape, bool)
+        np.not_equal(scores[:, 1:], scores[:, :-1], out=first[:, 1:])
+        first |= self._unretrieved  # these earn nothing in any order
+        self._first = first
+
+    def earned(self, values: Floats, k: int | None) -> Ties:
+        """At the first k places, where `values` says what each item is worth if retrieved."""
+        top = np.s_[:, :k]
+        if self._first[:, : k and k + 1].all():
+            total = np.where(self._unretrieved[top], 0.0, values[top])
+            return Ties(total, np.ones(1), np.zeros(1))
+        starts = np.flatnonzero(self._first)
+        runs = (self._first.cumsum().reshape(values.shape) - 1)[top]
+        totals = np.add.reduceat(np.where(self._unretrieved, 0.0, values).ravel(), starts)
+        before = np.arange(runs.shape[1]) - (starts % values.shape[1])[runs]
+        return Ties(totals[runs], np.diff(starts, append=values.size)[runs], before)
+
+
+@record
+class RankedLists(StoredUnits):
+    """The rows, sorted at most once however many measures read them."""
+
+    __slots__ = ("_sorted",)
+
+    def __init__(self, blocks: list[Rows]) -> None:
+        super().__init__(blocks)
+        self._sorted: list[tuple[Array, Lists]] | None = None
+
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        return None, {"_blocks": self._blocks, "_units": None, "_sorted": None}
+
+    def each(self, values: Callable[[Lists], Floats]) -> Floats:
+        """A value for each query, from a function that gives those of several."""
+        if self._sorted is None:
+            batches = self._batches()
+            lists = map_threads(lambda at: self._lists(batches[at]), len(batches))
+            self._sorted = list(zip(batches, lists, strict=True))
+        found, batches_of = np.empty(len(self.units.sizes)), self._sorted
+
+        def fill(at: int) -> None:
+            with np.errstate(all="ignore"):
+                found[batches_of[at][0]] = values(batches_of[at][1])
+
+        map_threads(fill, len(batches_of))
+        return found
+
+    def _batches(self) -> list[Array]:
+        """The queries, in cache-sized sets within which none is twice as long as another."""
+        rows = self.rows
+        sizes = self.units.sizes * (1 if rows.y.ndim == 1 else rows.y.shape[1])
+        octaves = np.frexp(sizes)[1]
+        batches: list[Array] = []
+        for octave in np.flatnonzero(np.bincount(octaves)):
+            members = np.flatnonzero(octaves == octave)
+            step = max(BLOCK >> int(octave), 1)
+            batches += np.split(members, range(step, len(members), step))
+        return batches
+
+    def _lists(self, queries: Array) -> Lists:
+        rows, (order, starts, sizes) = self.rows, self.units
+        if rows.y.ndim == 2:
+            return Lists(rows.y[queries], rows.pred[queries])
+        places = np.arange(sizes[queries].max())
+        items = order.take(starts[queries, None] + places, mode="clip")
+        relevance, scores = rows.y[items], rows.pred[items]
+        beyond = places >= sizes[queries, None]
+        relevance[beyond], scores[beyond] = 0, -np.inf
+        return Lists(relevance, scores)
