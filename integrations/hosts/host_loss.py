@@ -96,6 +96,8 @@ class HostLoss:
 
     def _paired(self, prediction: Any, target: Any) -> tuple[Any, Any, Multiclass | None]:
         """Both in one shape, but for a last axis of classes if a multiclass form applies."""
+        if prediction.shape == target.shape and not (self.multiclass or self.softmax_on_tables):
+            return prediction, target, None
         table = self.host.classes_last(prediction)
         rows = tuple(table.shape[:-1])
         is_table = table.ndim > 0 and table.shape[-1] > 1

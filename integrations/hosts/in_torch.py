@@ -1,5 +1,6 @@
 """PyTorch as a host. Importing this module imports it."""
 
+import inspect
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -106,6 +107,10 @@ class _EagerFormula(_Formula):
         return outputs, (0,) * len(outputs)
 
 
+# PyTorch asks for this on every call, and working it out would cost a small batch a quarter more.
+_EagerFormula.forward.__signature__ = inspect.signature(_EagerFormula.forward)  # type: ignore[attr-defined]
+
+
 def _total(terms: list[Any]) -> Any:
     return sum(terms[1:], terms[0]) if terms else None
 
@@ -138,9 +143,9 @@ class TorchHost:
         return scores.movedim(1, -1) if scores.ndim > 2 else scores
 
     def working_array(self, values: Any, prediction: Any) -> Any:
-        dtype = torch.promote_types(prediction.dtype, torch.float32)
+        dtype = prediction.dtype if prediction.dtype.itemsize >= 4 else torch.float32
         if isinstance(values, torch.Tensor):
-            return values.to(dtype)
+            return values if values.dtype == dtype else values.to(dtype)
         return torch.as_tensor(values, dtype=dtype, device=prediction.device)
 
     def arange(self, count: int, like: Any) -> Any:
@@ -184,6 +189,8 @@ class TorchLoss(torch.nn.Module):  # type: ignore[misc]
                 "the prediction comes first and the target second."
             )
         result = self._loss(input, target, weight)
+        if result.dtype == input.dtype:
+            return result
         device = input.device.type
         # Under autocast PyTorch's own losses stay in float32 too.
         autocast = device != "meta" and torch.is_autocast_enabled(device)
