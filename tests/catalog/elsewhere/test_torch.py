@@ -7,8 +7,10 @@ import pytest
 
 import lossary as lo
 
-torch = pytest.importorskip("torch")
-torchmetrics = pytest.importorskip("torchmetrics")
+
+@pytest.fixture
+def torchmetrics():
+    return pytest.importorskip("torchmetrics")
 
 
 def check(row, theirs, ours):
@@ -16,7 +18,7 @@ def check(row, theirs, ours):
 
 
 @pytest.mark.rows("PyTorch", "loss")
-def test_pytorch_loss(row, case, converted):
+def test_pytorch_loss(torch, row, case, converted):
     y, pred, w, given = case.y, case.pred, case.w, case.w
     if row.reads in ("log_means", "log_probabilities", "logits"):
         pred = np.log(pred) + 3 * (row.reads == "logits")
@@ -35,7 +37,7 @@ def test_pytorch_loss(row, case, converted):
 
 @pytest.mark.filterwarnings("ignore:Metric `Spearman")
 @pytest.mark.rows("TorchMetrics", "metric")
-def test_torchmetrics_class(row, case, converted):
+def test_torchmetrics_class(torch, torchmetrics, row, case, converted):
     module = torchmetrics.regression if row.reads == "values" else torchmetrics.classification
     made = getattr(module, row.foreign)
     arguments = {k: float(v) if k == "beta" else v for k, v in row.arguments.items()}
@@ -48,7 +50,7 @@ def test_torchmetrics_class(row, case, converted):
     check(row, value, converted(case.y, case.pred, None))
 
 
-def test_the_arguments_that_make_another_measure():
+def test_the_arguments_that_make_another_measure(torch, torchmetrics):
     y, p = [0, 1, 0, 1, 0, 0, 1], [0.1, 0.3, 0.8, 0.9, 0.2, 0.4, 0.7]
     theirs = torchmetrics.AUROC(task="binary", max_fpr=0.4)(torch.tensor(p), torch.tensor(y))
     assert float(theirs) == pytest.approx(lo.partial_auc(y, p, max_fpr=0.4))
