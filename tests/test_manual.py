@@ -36,13 +36,21 @@ def run(arguments, folder):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+def hosts_in(path):
+    return re.findall(r"^(?:>>> )?import (torch|jax)$", path.read_text("utf-8"), re.M)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_blocks_of_a_page_run(page, tmp_path):
+def test_the_blocks_of_a_page_run(page, tmp_path, import_host):
+    for name in hosts_in(page):
+        import_host(name)
     run([__file__, page], tmp_path)
 
 
 @pytest.mark.parametrize("script", EXAMPLES, ids=lambda script: script.name)
-def test_an_example_runs(script, tmp_path):
+def test_an_example_runs(script, tmp_path, import_host):
+    for name in hosts_in(script):
+        import_host(name)
     run([script], tmp_path)
 
 

@@ -18,9 +18,15 @@ NAMES = np.array(["rosso", "bianco", "dolce"])[Y]
 W = np.random.default_rng(0).integers(1, 4, len(Y)).astype(float)
 
 
+def needs_class_intercepts():
+    pytest.importorskip("xgboost", "3.1", "XGBoost has an intercept for each class from 3.1")
+
+
 @pytest.mark.parametrize("kind", ["Classifier", "Regressor"])
 @pytest.mark.parametrize("loss", ["log_loss", lo.CrossEntropyLoss()], ids=str)
 def test_log_loss_gives_the_built_in_model(trees, kind, loss):
+    if trees.library == "xgboost":
+        needs_class_intercepts()
     theirs = trees("Classifier").fit(X, Y, sample_weight=W)
     ours = lo.Booster(trees(kind), loss=loss).fit(X, Y, sample_weight=W)
     assert ours.predict_proba(X) == pytest.approx(theirs.predict_proba(X), abs=1e-5)
@@ -131,6 +137,7 @@ def test_the_libraries_own_train():
     expected = metrics.log_loss(Y, theirs.predict(X), sample_weight=W)
     assert log["training"]["log_loss"][-1] == pytest.approx(expected)
 
+    needs_class_intercepts()
     params, data = {"num_class": 3, "nthread": 1}, xgboost.DMatrix(X, Y, weight=W)
     theirs = xgboost.train({**params, "objective": "multi:softprob"}, data, 5)
     ours = xgboost.train({**params, "base_score": start.tolist()}, data, 5, obj=objective)
