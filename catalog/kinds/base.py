@@ -183,6 +183,10 @@ class Kind:
         """What is worked out for a measure of the kind `own`, where y_pred is of this kind."""
         return None
 
+    def advice(self, own: "Kind") -> str:
+        """What else to do, where a measure of the kind `own` cannot read this one."""
+        return ""
+
     def check_implied(self, key: str) -> None:
         """Refuse to take y_pred for this kind, where nobody has said that it is."""
 

@@ -120,8 +120,10 @@ def _entry(definition: Definition, measure: Measure | None) -> Entry:
         and REQUIRED not in [*measure.params.values()]
     ):
         traits, varying = measured_traits(measure), varying_traits(example_of(definition))
+    in_a_form = bool(measure.loss and measure._given)  # as with multiclass=
+    about = measure.about if in_a_form else about
     facts = {field.name: getattr(about, field.name) for field in dataclasses.fields(About)}
-    if built_in and measure.loss and measure.loss != example_of(definition).loss:
+    if built_in and measure.loss and not in_a_form and measure.loss != example_of(definition).loss:
         facts["range"] = range_at(measure.loss)
         facts["best"] = about.best if facts["range"][0] == about.range[0] else None
     return Entry(

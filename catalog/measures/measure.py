@@ -73,6 +73,8 @@ class Measure:
     _per_unit: Callable[..., Floats] | None = None
     """From its one summary, a `StoredUnits`, to the value of each unit, such as a query."""
     _accepts: Mapping[str, Accepts] = dataclasses.field(default_factory=dict)
+    _about_at: Callable[..., About] | None = None
+    """From its parameters to its facts, where those depend on them."""
     _given: tuple[str, ...] = ()
     _key: str = ""
     _binary: bool = False
@@ -161,7 +163,9 @@ class Measure:
                 raise InputError(f"{self.name} has no parameter {name!r}. It has: {known}.")
             params[name] = self._accepted(name, value)
         given = tuple(name for name in self.params if name in params or name in self._given)
-        return dataclasses.replace(self, params={**self.params, **params}, _given=given)
+        params = {**self.params, **params}
+        about = self._about_at(**params) if self._about_at else self.about
+        return dataclasses.replace(self, params=params, about=about, _given=given)
 
     def _accepted(self, name: str, value: Any) -> Any:
         rule = self._accepts.get(name)

@@ -1,5 +1,7 @@
 """Any loss as a measure: its weighted mean, on the predictions that it reads."""
 
+import dataclasses
+import math
 from functools import partial
 from typing import Any, get_args
 
@@ -12,7 +14,7 @@ from lossary.catalog.measures.measure import Measure
 from lossary.catalog.summaries.base import Recipe, Sum, sum_of
 from lossary.losses.base import DistanceLoss, Loss, MarginLoss
 from lossary.losses.errors import InputError, Message, Option
-from lossary.losses.facts import Domain, Floats
+from lossary.losses.facts import About, Domain, Floats
 from lossary.losses.stored import record
 
 _MEAN = Domain(
@@ -43,6 +45,7 @@ def from_loss(loss: Loss) -> Measure:
         _vectorised=True,
         params={"multiclass": None} if loss.reads == "score" else {},
         _accepts={"multiclass": get_args(Multiclass)},
+        _about_at=partial(_about, loss),
         _recipes_for=recipes,
         _origin=(from_loss, loss),
         _terms=terms,
@@ -54,6 +57,17 @@ def from_loss(loss: Loss) -> Measure:
         _predicted=_MEAN if on_log else Domain(0, 1) if loss.reads == "probability" else None,
         _propagates_nan=ours and isinstance(loss, DistanceLoss) and bool(loss.traits.convex),
     )
+
+
+def _about(loss: Loss, multiclass: Multiclass | None = None) -> About:
+    """What a margin loss estimates is known for two classes, and "ovr" adds up any number."""
+    if multiclass is None:
+        return loss.about
+    about = dataclasses.replace(loss.about, estimates=None, proper=None)
+    if multiclass != "ovr":
+        return about
+    low = 0 if about.range[0] >= 0 else -math.inf
+    return dataclasses.replace(about, range=(low, math.inf), best=0 if about.best == 0 else None)
 
 
 def _mean(summary: Sum, **params: Any) -> float:

@@ -140,7 +140,9 @@ def _kind_read(
     else:
         kind = _read_from(held, measure) or held.read_by(own, measure._takes_scores)
     if kind is None:
-        raise InputError(f"{key} reads {own.wanted}, but ", Y_PRED, f" holds {stated.noun}.")
+        raise InputError(
+            f"{key} reads {own.wanted}, but ", Y_PRED, f" holds {stated.noun}.", stated.advice(own)
+        )
     # Against a fraction, a probability is a number like any other.
     return kind_named("point") if columns.fractions and measure._takes_fractions else kind
 

@@ -120,6 +120,7 @@ def test_rows_without_an_answer(measure):
         ("f1", {"threshold": 0, **LOGIT}, "threshold=0.5"),
         ("f1", {"threshold": 2, **LOGIT}, "is a probability"),
         ("hinge", {"link": "logit", **LOGIT}, 'prediction="logit" has none'),
+        ("log_loss", {"prediction": "score"}, 'If they are logits, pass prediction="logit"'),
         ("log_loss", {}, 'if they are logits, prediction="logit"'),
     ],
 )

@@ -130,3 +130,12 @@ def test_evaluate_and_scorer():
     assert found.per_fold["hinge"] == pytest.approx(expected)
     ours = cross_val_score(model, SCORES, Y, cv=folds, scoring=lo.scorer("hinge", **how))
     assert ours == pytest.approx(-expected)
+
+
+def test_a_sum_over_the_classes_leaves_the_range_of_a_bounded_loss():
+    spec, wrong = "ZeroOneLoss(multiclass=ovr)", -3 * SCORES
+    found = lo.interval(spec, Y, wrong, weights=W, method="analytic", **RAW)
+    assert found.estimate == pytest.approx(by_loop(lo.ZeroOneLoss(), wrong, "ovr"))
+    assert 1 < found.low < found.estimate < found.high
+    assert lo.info(spec).range == (0, math.inf)
+    assert lo.info("ZeroOneLoss(multiclass=rival)").range == (0, 1)

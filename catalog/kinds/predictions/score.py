@@ -11,7 +11,7 @@ from lossary.catalog.kinds.base import Description, Kind, kind_named
 from lossary.catalog.kinds.of_classes import ByClass
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Rows
-from lossary.losses.errors import Y_PRED, InputError, Option
+from lossary.losses.errors import Y_PRED, InputError, Message, Option
 from lossary.losses.facts import Floats
 
 
@@ -40,6 +40,10 @@ class Score(ByClass):
         if takes_scores:
             return self if own.by_class else own
         return super().read_by(own, takes_scores)
+
+    def advice(self, own: Kind) -> str:
+        logits = Message(" If they are logits, pass ", Option("prediction", "logit"), ".")
+        return logits if own.by_class else ""
 
     def check_link(self) -> None:
         raise InputError(
