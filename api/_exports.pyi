@@ -18,6 +18,7 @@ from .catalog.measures.classification.agreement import (
     accuracy as accuracy,
     balanced_accuracy as balanced_accuracy,
     expected_cost as expected_cost,
+    hamming_loss as hamming_loss,
     kappa as kappa,
     mcc as mcc,
     misclassification_rate as misclassification_rate,
@@ -101,6 +102,12 @@ from .catalog.measures.fairness.parity import (
     selection_rate as selection_rate,
 )
 from .catalog.measures.measure import Measure as Measure
+from .catalog.measures.multilabel.of_rows import (
+    coverage_error as coverage_error,
+    label_ranking_average_precision as label_ranking_average_precision,
+    label_ranking_loss as label_ranking_loss,
+    subset_accuracy as subset_accuracy,
+)
 from .catalog.measures.ranking.graded import dcg as dcg, ndcg as ndcg
 from .catalog.measures.ranking.hits import (
     hit_rate_at_k as hit_rate_at_k,

@@ -1,13 +1,14 @@
 """Missing values: finding them, saying where they are, and leaving their rows out."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.labels import Column, Labels
+from lossary.adapters.columns.sparse import is_sparse
 from lossary.losses.errors import InputError, Message, Option, warn
 from lossary.losses.stored import record
 
@@ -19,6 +20,15 @@ _FILL_OR_DROP = Message(
 class NothingLeft(InputError):
     """There is no row, or none without a missing value. One batch of a stream may be like that."""
 
+    rows = 0
+    """How many were left out."""
+
+    @classmethod
+    def of(cls, rows: int, message: str) -> Self:
+        error = cls(message)
+        error.rows = rows
+        return error
+
 
 @record
 def position(row: int) -> str:
@@ -27,6 +37,8 @@ def position(row: int) -> str:
 
 def by_row(flags: NDArray[np.bool_]) -> Any:
     """Whether any of each row's cells is flagged."""
+    if is_sparse(flags):
+        return flags.sum(axis=1) > 0
     return flags if flags.ndim == 1 else flags.any(axis=1)
 
 
@@ -53,7 +65,8 @@ def complete_rows(columns: Iterable[Column]) -> Array | None:
     """The rows that `missing="drop"` keeps, or None for all of them."""
     missing = np.logical_or.reduce([missing_rows(each) for each in columns])
     if missing.all():
-        raise NothingLeft("Every row has a missing value, so there is nothing to score.")
+        why = "Every row has a missing value, so there is nothing to score."
+        raise NothingLeft.of(len(missing), why)
     return np.flatnonzero(~missing) if missing.any() else None
 
 

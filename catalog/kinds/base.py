@@ -61,6 +61,8 @@ class Matched(NamedTuple):
     """What each column of the prediction is for, such as a time or a label."""
     labels: tuple[list[Any], list[Any]] | None = None
     """What the codes in `y` and in `pred` stand for, where they share no classes."""
+    open_ended: bool = False
+    """Whether `columns` are only those that occur, so that other rows may have more."""
 
 
 class Wanted(NamedTuple):
@@ -134,6 +136,11 @@ class Kind:
     """Numbers of columns to make samples with; the first that a measure accepts is used."""
 
     @property
+    def graded(self) -> bool:
+        """Whether it has a number for each class or label, which a threshold can cut."""
+        return self.truth.has_classes and not self.takes_threshold
+
+    @property
     def has_any_width(self) -> bool:
         """Whether the number of its columns is the model's to choose."""
         return self.truth.numeric is True and len(self.widths) > 1
@@ -186,6 +193,12 @@ class Kind:
     def advice(self, own: "Kind") -> str:
         """What else to do, where a measure of the kind `own` cannot read this one."""
         return ""
+
+    def reading(
+        self, held: "Kind", read: Callable[["Kind", "Kind"], "Kind | None"]
+    ) -> "Kind | None":
+        """What a measure of this kind reads of `held`. A kind made of another asks for that one."""
+        return read(held, self)
 
     def check_implied(self, key: str) -> None:
         """Refuse to take y_pred for this kind, where nobody has said that it is."""

@@ -45,6 +45,8 @@ class Reading(NamedTuple):
     labels: tuple[list[Any], list[Any]] | None = None
     """What the codes in `y` and in `pred` stand for, where they share no classes. Unlike the rest,
     these may differ between batches."""
+    open_ended: bool = False
+    """Whether `columns` are only those that occur, so that other rows may have more."""
 
     @property
     def kind(self) -> Any:

@@ -1,8 +1,10 @@
 """What `y_true` can be. A family with a truth of its own defines it beside its predictions."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from lossary.adapters.columns.arrays import Array, as_array, numbers
+from lossary.adapters.columns.arrays import Array, as_array, is_table, numbers
 from lossary.adapters.columns.classes import check_discrete
 from lossary.adapters.columns.containers import is_deferred
 from lossary.adapters.columns.labels import Column, Labels, encode, is_real
@@ -21,6 +23,8 @@ class Truth:
     task: str | None = "regression"
     numeric: bool | None = True
     """Whether it holds numbers or labels, in a file too. None takes whichever it looks like."""
+    has_classes: bool = False
+    """Whether `classes=` lists what it can hold."""
 
     def convert(self, column: Any, options: Options, name: str = Y_TRUE) -> Column:
         """The caller's column with one entry for each row. Some may be missing."""
@@ -53,6 +57,10 @@ class JointTruth(Truth):
         """What stratified folds balance. It is missing wherever the truth is."""
         raise NotImplementedError
 
+    def listed(self, values: Array, names: list[Any] | None) -> list[Any]:
+        """Some rows of what `read` made, as a table of results shows them."""
+        return values.tolist()  # type: ignore[no-any-return]
+
     def constant_model(self) -> Any:
         """A leaderboard's baseline. Its `strategy` completes "the training fold's ..."."""
         raise NotImplementedError
@@ -71,10 +79,11 @@ class _Fraction(Truth):
 
 
 class _Class(Truth):
-    task, numeric = "classification", False
+    task, numeric, has_classes = "classification", False, True
 
     def convert(self, column: Any, options: Options, name: str = Y_TRUE) -> Labels:
-        return class_labels(column, name, _CONTINUOUS, options)
+        with one_label_a_row(column, name):
+            return class_labels(column, name, _CONTINUOUS, options)
 
 
 class _AsGiven(Truth):
@@ -85,6 +94,29 @@ class _AsGiven(Truth):
 
 
 NUMBER, FRACTION, CLASS, AS_GIVEN = Truth(), _Fraction(), _Class(), _AsGiven()
+
+
+@contextmanager
+def one_label_a_row(column: Any, name: str) -> Iterator[None]:
+    """A table or sets that cannot be read as classes may be several labels a row."""
+    try:
+        yield
+    except InputError:
+        if is_table(column) or _holds_collections(column):
+            raise InputError(
+                name,
+                " must be one column of labels, not a table or sets of them. If a row may have "
+                "several labels, pass ",
+                Option("multilabel", True),
+                "; if it is one-hot, pass each row's class.",
+            ) from None
+        raise
+
+
+def _holds_collections(column: Any) -> bool:
+    rows = isinstance(column, list) or len(getattr(column, "shape", ())) == 1
+    first = next(iter(column), None) if rows else None
+    return isinstance(first, Iterable) and not isinstance(first, str | bytes)
 
 
 def check_one_class_a_row(truth: Truth | None) -> None:

@@ -114,7 +114,7 @@ def described(measure: Measure) -> list[Trial]:
 def _fact_checks(measure: Measure) -> Iterator[tuple[str, Check]]:
     if measure.direction in ("minimize", "maximize"):
         own = [trial for trial, _ in trials_of([measure])[0]]
-        yield "the direction is right", lambda: facts.direction_holds(own)
+        yield "the direction is right", lambda: facts.direction_holds(own) if own else False
     trials = described(measure)
     if not trials:
         return

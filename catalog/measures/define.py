@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, NotRequired, Self, TypedDict, TypeVar, Unpac
 import numpy as np
 
 from lossary.adapters.columns.weights import total_weight, weighted_sum
+from lossary.catalog.kinds.options import SKIP, IfUndefined, stand_in
 from lossary.catalog.measures.builtin import builtin_measure
 from lossary.catalog.measures.measure import REQUIRED, Accepts, Aggregation, Direction, Measure
 from lossary.catalog.summaries.base import Maximum, Recipe, StoredUnits, Sum, Summary, Terms, sum_of
@@ -34,6 +35,21 @@ class PerClass(NamedTuple):
     errors: Floats | None = None
     """Where the values are approximate, the error bound of each."""
     nouns: tuple[str, str] = ("class", "classes")
+
+
+def filled(values: Floats, undefined: IfUndefined) -> Floats:
+    """The values of many thresholds or groups, with any stand-in for those that are undefined."""
+    instead = stand_in(undefined)
+    return values if instead is None else np.where(np.isnan(values), instead, values)
+
+
+def mean_over_classes(parts: PerClass, undefined: IfUndefined) -> Floats:
+    """The average of values and shares that have a last axis of thresholds or groups."""
+    assert parts.shares is not None
+    values = filled(parts.values, undefined)
+    shares = np.where(np.isnan(values), 0, parts.shares) if undefined == SKIP else parts.shares
+    means: Floats = np.where(shares > 0, values * shares, 0).sum(axis=0) / shares.sum(axis=0)
+    return filled(means, undefined)
 
 
 class PerUnit(NamedTuple):

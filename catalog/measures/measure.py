@@ -12,7 +12,7 @@ from lossary.catalog.measures.docstring import Docstring
 from lossary.catalog.summaries.base import Recipe, Terms
 from lossary.losses.arguments import shortest
 from lossary.losses.base import Loss
-from lossary.losses.errors import Y_PRED, Y_TRUE, InputError
+from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Option
 from lossary.losses.facts import About, Domain, Floats
 from lossary.losses.stored import VERSION, check_version, pack, public, unpack
 
@@ -35,6 +35,14 @@ class _Required:
 
 REQUIRED: Any = _Required()
 _NO_DATA: Any = object()
+
+
+def asks_for_labels(params: Mapping[str, Any]) -> bool:
+    """Whether these parameters are for several labels a row."""
+    multilabel, average = params.get("multilabel", False), params.get("average")
+    if not isinstance(multilabel, bool):
+        raise InputError(Option("multilabel"), f" must be True or False, not {multilabel!r}.")
+    return multilabel or (isinstance(average, str) and average == "samples")
 
 
 @public
@@ -72,6 +80,8 @@ class Measure:
     """Per-row values whose weighted mean, or sum, is the measure."""
     _per_unit: Callable[..., Floats] | None = None
     """From its one summary, a `StoredUnits`, to the value of each unit, such as a query."""
+    _has_terms: Callable[..., bool] | None = None
+    """Whether `_terms` holds at some parameters, if not at all."""
     _accepts: Mapping[str, Accepts] = dataclasses.field(default_factory=dict)
     _about_at: Callable[..., About] | None = None
     """From its parameters to its facts, where those depend on them."""
@@ -133,7 +143,7 @@ class Measure:
 
     @property
     def has_per_observation(self) -> bool:
-        return self._terms is not None
+        return self._terms is not None and (not self._has_terms or self._has_terms(**self.params))
 
     @overload
     def __call__(self, y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any) -> Any: ...
@@ -154,6 +164,17 @@ class Measure:
 
     def _with(self, *args: Any, **params: Any) -> "Measure":
         """This measure with some of its parameters set, and checked."""
+        if "multilabel" in self.params:
+            return self._set(*args, **params)
+        measure = self
+        if asks_for_labels(params):
+            from lossary.catalog.measures.multilabel.twins import all_for_labels
+
+            (measure,) = all_for_labels({self.name: self}, params).values()
+        params.pop("multilabel", None)
+        return measure._set(*args, **params)
+
+    def _set(self, *args: Any, **params: Any) -> "Measure":
         known = ", ".join(self.params) or "none"
         if len(args) > len(self.params) or params.keys() & [*self.params][: len(args)]:
             raise InputError(f"{self.name} got too many parameters. It has: {known}.")

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,17 +23,14 @@ def skipping_rows(measure: Measure) -> Measure:
 
     Being sums, they stream, resample and linearise as any others do.
     """
-    infinite_too = bool(measure._undefined)
 
     def recipes(**params: Any) -> tuple[Recipe, ...]:
         ((_, (terms, own)),) = measure._recipes_for(**params)
-        given = {"terms": terms, "params": own, "infinite_too": infinite_too}
-        return tuple(Recipe(Sum, (each, given)) for each in (_valued, _has_value, _count))
+        valued = partial(_valued, terms, own, bool(measure._undefined))
+        return valued_sums(partial(terms, **own), valued)
 
-    def finish(total: Sum, weight: Sum, count: Sum, **params: Any) -> PerUnit:
-        why = measure._undefined or "its function gives NaN"
-        lacking = round(count.total)
-        return PerUnit(total.total, weight.total, lacking, weight.weight - weight.total, why)
+    def finish(*sums: Sum, **params: Any) -> PerUnit:
+        return mean_of_valued(*sums, why=measure._undefined or "its function gives NaN")
 
     return dataclasses.replace(
         measure,
@@ -44,23 +42,30 @@ def skipping_rows(measure: Measure) -> Measure:
     )
 
 
-def _terms(
-    rows: Rows, terms: Terms, params: Mapping[str, Any], infinite_too: bool
-) -> tuple[Array, Array]:
-    """Each row's term, and whether that is no value."""
+def valued_sums(terms: Terms, has_value: Terms) -> tuple[Recipe, ...]:
+    """The sums of a mean over the rows that have a value, which `mean_of_valued` finishes."""
+    given = {"terms": terms, "has_value": has_value}
+    return tuple(Recipe(Sum, (each, given)) for each in (_total, _weight, _count))
+
+
+def mean_of_valued(*sums: Sum, why: str) -> PerUnit:
+    total, weight, count = sums
+    return PerUnit(total.total, weight.total, round(count.total), weight.weight - weight.total, why)
+
+
+def _valued(terms: Terms, params: Mapping[str, Any], finite_only: bool, rows: Rows) -> Array:
     values = terms(rows, **params)
-    return values, ~np.isfinite(values) if infinite_too else np.isnan(values)
+    return np.isfinite(values) if finite_only else ~np.isnan(values)
 
 
-def _valued(rows: Rows, **given: Any) -> Array:
-    values, lacks = _terms(rows, **given)
-    return np.where(lacks, 0.0, values)
+def _total(rows: Rows, terms: Terms, has_value: Terms) -> Array:
+    return np.where(has_value(rows), terms(rows), 0.0)
 
 
-def _has_value(rows: Rows, **given: Any) -> Array:
-    return 1.0 - _terms(rows, **given)[1]
+def _weight(rows: Rows, terms: Terms, has_value: Terms) -> Array:
+    return has_value(rows).astype(np.float64)
 
 
-def _count(rows: Rows, **given: Any) -> Array:
+def _count(rows: Rows, terms: Terms, has_value: Terms) -> Array:
     """Terms whose weighted sum is the number of rows without a value."""
-    return _terms(rows, **given)[1] / np.maximum(rows.all_weights(), _LEAST)
+    return ~has_value(rows) / np.maximum(rows.all_weights(), _LEAST)

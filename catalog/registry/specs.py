@@ -10,7 +10,7 @@ import numpy as np
 
 from lossary.catalog.kinds.options import PUBLIC, SKIP, Options
 from lossary.catalog.kinds.truths import CLASS
-from lossary.catalog.measures.measure import Measure
+from lossary.catalog.measures.measure import Measure, asks_for_labels
 from lossary.catalog.measures.skipping import skipping_rows
 from lossary.catalog.registry.from_function import check_pos_label, from_function
 from lossary.catalog.registry.from_loss import from_loss
@@ -22,6 +22,8 @@ from lossary.losses.errors import InputError, Option, warn
 MeasureLike = str | Measure | Loss | type[Loss] | Callable[..., Any]
 
 _LONGEST_SPEC = 100_000
+_OF_ANY_LOSS = ("multiclass", "multilabel", "average")
+"""Parameters in a loss's spec that are those of the measure that is made of it."""
 _FROM_SCIKIT_LEARN = {
     "sample_weight": "weights",
     "pos_label": "positive",
@@ -60,8 +62,14 @@ def resolve_all(
         measures[key] = measure
     if not measures:
         raise InputError("No measure was asked for.")
-    for name, value in (parameters or {}).items():
-        _set(measures, name, value)
+    parameters = parameters or {}
+    if asks_for_labels(parameters) or any(each.task == "multilabel" for each in measures.values()):
+        from lossary.catalog.measures.multilabel.twins import all_for_labels
+
+        measures = all_for_labels(measures, parameters)
+    for name, value in parameters.items():
+        if name != "multilabel":
+            _set(measures, name, value)
     if options is not None:
         if options.positive is not None:
             for key, measure in measures.items():
@@ -87,11 +95,12 @@ def check_used(options: Options, measures: Mapping[str, Measure]) -> None:
     if options.threshold is not None and not any(one._kind.takes_threshold for one in each):
         _warn_unused("threshold", measures, "measures of labels, such as accuracy")
     if options.link != "linear" and not any(
-        one._kind.by_class and one._takes_scores for one in each
+        one._kind.truth.has_classes and one._takes_scores for one in each
     ):
         _warn_unused("link", measures, "margin losses, such as L1HingeLoss")
     named = options.positive is not None
     listed = options.classes is not None and options.class_weights is None
+    listed &= not any(one._kind.truth.has_classes for one in each)
     if (named or listed) and all(one.task != CLASS.task for one in each):
         readers = "measures of labels, probabilities or ranks"
         _warn_unused("positive" if named else "classes", measures, readers)
@@ -111,7 +120,7 @@ def _set(measures: dict[str, Measure], name: str, value: Any) -> None:
     }
     takers = [key for key, params in held.items() if name in params]
     if not takers:
-        known = {"weights", *PUBLIC}.union(*held.values())
+        known = {"weights", "multilabel", *PUBLIC}.union(*held.values())
         ours = _FROM_SCIKIT_LEARN.get(name)
         close = [ours] if ours else difflib.get_close_matches(name, known, 1, 0.7)
         advice = f" Did you mean {close[0]}=?" if close else ""
@@ -185,9 +194,9 @@ def _parsed(spec: str) -> Measure | Loss:
 def _built(definition: Definition, args: list[Any], params: dict[str, Any]) -> Measure | Loss:
     if isinstance(definition, Measure):
         return definition._with(*args, **params) if args or params else definition
-    if "multiclass" in params:
-        own = {name: value for name, value in params.items() if name != "multiclass"}
-        return resolve(_built(definition, args, own))._with(multiclass=params["multiclass"])
+    if outer := {name: params[name] for name in _OF_ANY_LOSS if name in params}:
+        own = {name: value for name, value in params.items() if name not in outer}
+        return resolve(_built(definition, args, own))._with(**outer)
     try:
         return definition(*args, **params)
     except TypeError as error:

@@ -5,7 +5,7 @@ from typing import Any
 
 from lossary.adapters.columns.classes import UNSEEN, Classes, format_labels, in_order, with_positive
 from lossary.adapters.columns.labels import MAX_CLASSES, recoded
-from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.kinds.rows import Reading, Rows
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Tally, TargetTally
 from lossary.catalog.summaries.base import Summary
@@ -75,8 +75,8 @@ def _softened(tally: Tally, soft: Tally) -> Tally:
 
 
 def _merged_piece(pieces: Sequence[TargetTally], positive: Any) -> TargetTally:
-    if len({piece.reading.columns for piece in pieces}) > 1:
-        raise InputError("These batches differ in what the columns of ", Y_PRED, " are for.")
+    if any(piece.reading.columns != pieces[0].reading.columns for piece in pieces):
+        pieces = _with_common_columns(pieces)
     classes = _common_classes(pieces, positive)
     weighty = [piece for piece in pieces if piece.weight]
     shared: dict[tuple[int, ...], Summary] = {}
@@ -104,6 +104,47 @@ def _merged_piece(pieces: Sequence[TargetTally], positive: Any) -> TargetTally:
         weight=sum(piece.weight for piece in pieces),
         summaries=summaries,
     )
+
+
+def common_columns(readings: Sequence[Reading]) -> tuple[Any, ...] | None:
+    """The columns of all, if each has the same ones or may lack some."""
+    own = [each.columns or () for each in readings]
+    found = list(dict.fromkeys(name for each in own for name in each))
+    if all(each.open_ended for each in readings):
+        return tuple(in_order(found))
+    return tuple(found) if all(len(each) == len(found) for each in own) else None
+
+
+def _with_common_columns(pieces: Sequence[TargetTally]) -> list[TargetTally]:
+    columns = common_columns([piece.reading for piece in pieces])
+
+    def refusal() -> InputError:
+        first, other, *_ = dict.fromkeys(piece.reading.columns or () for piece in pieces)
+        listable = pieces[0].reading.kind.truth.has_classes
+        return InputError(
+            f"One batch has columns for {format_labels(first)}, and another for "
+            f"{format_labels(other)}.",
+            *(" Name them all in ", Option("classes"), ".") * listable,
+        )
+
+    if columns is None:
+        raise refusal()
+
+    def moved(summary: Summary) -> Summary:
+        if (found := summary.with_columns(columns)) is None:
+            raise refusal()
+        return found
+
+    return [
+        piece
+        if piece.reading.columns == columns
+        else piece._replace(
+            reading=piece.reading._replace(columns=columns),
+            width=len(columns),
+            summaries={key: [*map(moved, own)] for key, own in piece.summaries.items()},
+        )
+        for piece in pieces
+    ]
 
 
 def _common_classes(pieces: Sequence[TargetTally], positive: Any) -> Classes | None:

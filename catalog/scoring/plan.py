@@ -135,10 +135,14 @@ def _kind_read(
     options: Options,
 ) -> Kind:
     own, stated = measure._kind, kind_named(options.prediction)
+
+    def read(held: Kind, own: Kind) -> Kind | None:
+        return _read_from(held, measure) or held.read_by(own, measure._takes_scores)
+
     if held is None:
         kind: Kind | None = own.implied(beside, columns, options, measure.params)
     else:
-        kind = _read_from(held, measure) or held.read_by(own, measure._takes_scores)
+        kind = own.reading(held, read)
     if kind is None:
         raise InputError(
             f"{key} reads {own.wanted}, but ", Y_PRED, f" holds {stated.noun}.", stated.advice(own)

@@ -118,8 +118,8 @@ def _match(
     parts = []
     for matched in view.kind.match(Given(own[0], own[1], inputs, parameters, groups), options):
         view.check(matched, options)
-        y, pred, classes, target, columns, labels = matched
+        y, pred, classes, target, columns, labels, open_ended = matched
         how = options.threshold, options.link, view.raw, view.limits
-        reading = Reading(view.kind.spec, classes, *how, columns, labels)
+        reading = Reading(view.kind.spec, classes, *how, columns, labels, open_ended)
         parts.append(TargetRows(view, target, Rows(y, pred, weights, reading, groups)))
     return parts

@@ -10,6 +10,7 @@ from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.labels import Labels
 from lossary.catalog.kinds.options import SKIP, Options
 from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.measures.define import filled
 from lossary.catalog.measures.measure import Measure, NoRowValues
 from lossary.catalog.scoring.plan import View
 from lossary.catalog.scoring.suspects import Suspects
@@ -84,6 +85,7 @@ class Scoring(NamedTuple):
                         terms[np.isinf(terms)] = np.nan
                     if rows.weights is not None:
                         if weighted:
+                            terms = filled(terms, self.options.undefined)
                             mean = 1 if measure.aggregation == "sum" else rows.total / len(rows)
                             if self.options.undefined == SKIP and measure.aggregation != "sum":
                                 mean = rows.weights[~np.isnan(terms) | (rows.weights == 0)].mean()
@@ -116,7 +118,9 @@ def _summarise(part: TargetRows, where: Callable[[int], str]) -> TargetTally:
     width = 1 if given.pred.ndim == 1 else given.pred.shape[1]
     # Rows that need no converting or screening make few temporaries, so more of them fit a block.
     light = not view.screen and given.y.dtype == given.pred.dtype == np.float64
-    block = max(2 * BLOCK // max(width, 1 if light else 2), 256)
+    # A sparse row has fewer cells than columns, and a block's summary may have one for each.
+    cells = -(-given.pred.size // max(len(given), 1))
+    block = max(max(2 * BLOCK, width) // max(cells, 1 if light else 2), 256)
     if given.groups:
         block = block_for(len(given.groups.values), block)
     if len(given) <= block:

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import as_array
 from lossary.adapters.columns.classes import warn_if_coded_differently
 from lossary.adapters.columns.missing import NothingLeft, position
 from lossary.catalog.kinds.options import Options
@@ -74,8 +73,8 @@ class Stream:
         try:
             scoring = self._prepare(batch, options)
             size = scoring.size + scoring.dropped
-        except NothingLeft:
-            scoring, size = None, len(as_array(batch.y_true, "y_true"))
+        except NothingLeft as nothing:
+            scoring, size = None, nothing.rows
         if scoring is not None and copy and self._keeps:
             parts = [part._replace(rows=_copied(part.rows)) for part in scoring.parts]
             scoring = scoring._replace(parts=parts)

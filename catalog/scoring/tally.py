@@ -29,7 +29,6 @@ from lossary.losses.errors import (
     UndefinedMeasureWarning,
     warn,
 )
-from lossary.losses.facts import Floats
 from lossary.losses.stored import record
 
 Status = Literal["finite", "infinite", "undefined"]
@@ -258,21 +257,6 @@ def _over_classes(parts: PerClass, undefined: IfUndefined) -> Outcome:
     if bounds is not None:
         mean = Bounded(mean, np.average(bounds, weights=shares[counted]))
     return Outcome(mean, reason, skipped)
-
-
-def filled(values: Floats, undefined: IfUndefined) -> Floats:
-    """The values of many thresholds or groups, with any stand-in for those that are undefined."""
-    instead = stand_in(undefined)
-    return values if instead is None else np.where(np.isnan(values), instead, values)
-
-
-def mean_over_classes(parts: PerClass, undefined: IfUndefined) -> Floats:
-    """The average of values and shares that have a last axis of thresholds or groups."""
-    assert parts.shares is not None
-    values = filled(parts.values, undefined)
-    shares = np.where(np.isnan(values), 0, parts.shares) if undefined == SKIP else parts.shares
-    means: Floats = np.where(shares > 0, values * shares, 0).sum(axis=0) / shares.sum(axis=0)
-    return filled(means, undefined)
 
 
 def _over_targets(outcomes: dict[Any, Outcome], options: Options) -> Outcome:

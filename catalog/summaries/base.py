@@ -8,6 +8,7 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import Classes
 from lossary.adapters.columns.labels import Labels, concatenate, recoded
+from lossary.adapters.columns.sparse import stacked
 from lossary.adapters.columns.weights import is_extreme, shares_of, weighted_sum
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.kinds.units import Units
@@ -36,6 +37,10 @@ class Summary:
     def relabelled(self, classes: Classes, positions: list[int]) -> Self:
         """This summary among more classes, of which its class c is number `positions[c]`."""
         return self
+
+    def with_columns(self, columns: tuple[Any, ...]) -> Self | None:
+        """This summary with these columns, of which any new ones are empty; None if it cannot."""
+        return None
 
 
 class Recipe(NamedTuple):
@@ -194,8 +199,8 @@ class StoredRows(Summary):
         if len(blocks := self._blocks) > 1:
             weighted = any(block.weights is not None for block in blocks)
             tabular = any(block.pred.ndim != blocks[0].pred.ndim for block in blocks)
-            y = np.concatenate([block.y for block in blocks])
-            pred = np.concatenate([block.table() if tabular else block.pred for block in blocks])
+            y = stacked([block.y for block in blocks])
+            pred = stacked([block.table() if tabular else block.pred for block in blocks])
             weights = np.concatenate([each.all_weights() for each in blocks]) if weighted else None
             groups = blocks[0].groups and concatenate([b.groups for b in blocks if b.groups])
             reading = blocks[0].reading

@@ -13,6 +13,7 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import library
 from lossary.adapters.columns.classes import UNSEEN
+from lossary.catalog.kinds.survival.kaplan_meier import StepCurve
 from lossary.catalog.measures.define import Bounded
 from lossary.losses.errors import InputError
 
@@ -80,6 +81,10 @@ _TYPES: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     "numpy": (str, lambda parts: np.int64(parts[1]).astype(parts[0])),
     "array": (str, lambda parts: np.array(*parts)),
     "Bounded": (lambda x: [float(x), x.error_bound], lambda parts: Bounded(*parts)),
+    "StepCurve": (
+        lambda x: [x.times.tolist(), x.heights.tolist()],
+        lambda x: StepCurve(*np.array(x)),
+    ),
     "tuple": (list, tuple),
     "dict": (lambda x: [list(pair) for pair in x.items()], dict),
     "bytes": (bytes.hex, bytes.fromhex),

@@ -218,7 +218,7 @@ class FoldScorer(NamedTuple):
         return scoring
 
     def _options(self, response: ResponseMethod) -> Options:
-        decides = response.task and kind_named(response.prediction).by_class
+        decides = response.task and kind_named(response.prediction).graded
         return self.options._replace(
             class_weights=None,  # they are already in the weights
             classes=self.target.names if self.joint else self.target.classes,
@@ -301,7 +301,8 @@ def _output_kind(measure: Measure, holds: str | None) -> Kind:
     held = kind_named(holds)
     if isinstance(held, Spread):
         return held
-    return (held.read_by(measure._kind, False) if holds else None) or measure._kind
+    read = measure._kind.reading(held, lambda held, own: held.read_by(own, False))
+    return (read if holds else None) or measure._kind
 
 
 def _where(where: Callable[[int], str], rows: Array, row: int) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import format_labels
+from lossary.adapters.columns.sparse import stacked
 from lossary.catalog.measures.measure import NoRowValues
 from lossary.catalog.score import finished_rows
 from lossary.catalog.scoring.tally import Outcome
@@ -26,7 +27,7 @@ def joined_rows(results: Sequence[FoldResult]) -> Array:
 def joined(results: Sequence[FoldResult]) -> tuple[Array, Predictions]:
     """The test rows of these folds, one fold after another, and their predictions."""
     return joined_rows(results), {
-        operation: np.concatenate([each.predictions[operation] for each in results])
+        operation: stacked([each.predictions[operation] for each in results])
         for operation in results[0].predictions
     }
 

@@ -47,7 +47,7 @@ class ResponseMethod(NamedTuple):
     def is_linked(self) -> bool:
         """Whether a margin loss would read the output through `link=`."""
         kind = kind_named(self.prediction)
-        return kind.by_class and not kind.raw
+        return kind.graded and not kind.raw
 
 
 def choose_responses(
@@ -89,7 +89,7 @@ def kind_wanted(key: str, measure: Measure, y: Any, options: Options) -> Kind:
 
 def as_given(kind: Kind, options: Options) -> ResponseMethod:
     """For a column of predictions that no model's method explains, and is read as `kind`."""
-    holds = options.prediction or (kind.name if kind.truth is CLASS else None)
+    holds = options.prediction or (kind.spec if kind.truth.has_classes else None)
     return ResponseMethod("predict", kind.truth.task, holds)
 
 
@@ -139,7 +139,7 @@ def _holds(
     labelled: bool,
     model: Any,
 ) -> str | None:
-    if operation in GIVES and (kind.name is None or kind.truth is CLASS):
+    if operation in GIVES and (kind.name is None or kind.truth.has_classes):
         return _gives(operation, said)
     if (given := kind.given_by(model, operation)) is not None:
         if operation == "predict" and said not in (None, given):
@@ -152,7 +152,7 @@ def _holds(
         return given
     if operation != "predict" and operation not in kind.methods:
         raise InputError(f'{key} reads what "{kind.methods[0]}" gives, not {operation}.')
-    if kind.truth is not CLASS:
+    if not kind.truth.has_classes:
         return said
     if kind.by_class and labelled:
         cut = Message("with ", Option("threshold"), " ") if measure._kind.takes_threshold else ""
@@ -165,7 +165,7 @@ def _holds(
             Option("operation", "predict_proba"),
             ".",
         )
-    return said or kind.name
+    return said or kind.spec
 
 
 def _gives(operation: str, said: str | None) -> str:

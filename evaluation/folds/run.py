@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lossary.adapters.cluster import shipped
-from lossary.adapters.columns.arrays import Array, check_length
+from lossary.adapters.columns.arrays import Array, check_rows
+from lossary.adapters.columns.labels import length
 from lossary.adapters.display.tables import progress
 from lossary.adapters.models.context import Context
 from lossary.adapters.models.estimators import Operation, model_rows
@@ -229,7 +230,7 @@ def _fit_and_predict(job: Job, task: _Task, X: Any, y: Any, context: Context) ->
         with _blamed(job, operation):
             features = model_rows(job.model, X, rows, train)
             values = task.predictor(model, operation, features)
-            check_length(values, "Its output", len(rows), "its input")
+            check_rows(length(values), "Its output", len(rows), "its input")
             return values
 
     with _blamed(job, "fit"):

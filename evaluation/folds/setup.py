@@ -20,6 +20,7 @@ from lossary.adapters.models.features import features, pandas_index, positions, 
 from lossary.catalog.kinds.base import kind_of_units, usual_for
 from lossary.catalog.kinds.options import Options, split_options
 from lossary.catalog.kinds.truths import check_one_class_a_row
+from lossary.catalog.measures.measure import asks_for_labels
 from lossary.catalog.registry.specs import resolve_all
 from lossary.evaluation.folds import target, timeline
 from lossary.evaluation.folds.fold_scorer import FoldScorer
@@ -88,7 +89,7 @@ def set_up(
     check_kernel(model, X, size)
     kind = model_kind(model)
     if measure is None:
-        measure = default_measure(model, kind, y, within)
+        measure = default_measure(model, kind, y, within | parameters)
     # The classes also serve the model and the folds, whatever the measures.
     measures = resolve_all(measure, parameters, options._replace(positive=None, classes=None))
     joint = target.joint_truth(measures)
@@ -178,6 +179,8 @@ def default_measure(model: Any, kind: str | None, y: Any, given: Any = None) -> 
         return usual
     if kind != "regressor" and hasattr(model, "predict_proba"):
         return "log_loss"
+    if asks_for_labels(given or {}):
+        return "hamming_loss"
     return "accuracy" if kind == "classifier" or (not kind and target.holds_labels(y)) else "rms"
 
 

@@ -16,7 +16,7 @@ from lossary.adapters.columns.missing import (
 )
 from lossary.adapters.columns.weights import checked_weights
 from lossary.catalog.kinds.options import Options
-from lossary.catalog.kinds.truths import JointTruth
+from lossary.catalog.kinds.truths import JointTruth, one_label_a_row
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import GROUPINGS
 from lossary.catalog.scoring.groups import named_columns, segments_of
@@ -77,7 +77,8 @@ def holds_labels(y: Any) -> bool:
 
 
 def read_labels(y: Any, options: Options) -> tuple[Labels, Classes]:
-    labels = encode(y, "y", limit=None)
+    with one_label_a_row(y, "y"):
+        labels = encode(y, "y", limit=None)
     if options.classes is None:
         check_discrete(labels, "y", "A continuous target needs a regressor and its measures.")
     labels = encode(labels, "y")

@@ -126,7 +126,8 @@ def _shared_default(models: Mapping[str, Any], y: Any, given: Mapping[str, Any])
     """The models' own default, but accuracy where only some of them have probabilities."""
     usable = [each for each in models.values() if hasattr(each, "fit")]
     defaults = [default_measure(each, model_kind(each), y, given) for each in usable]
-    return "accuracy" if "accuracy" in defaults or not defaults else defaults[0]
+    of_labels = [each for each in defaults if each in ("accuracy", "hamming_loss")]
+    return [*of_labels, *defaults, "accuracy"][0]
 
 
 def _constant_model(setup: Setup) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.sparse import is_sparse
 from lossary.catalog.kinds.base import kind_named
 from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.resampling.sample import Fold
@@ -49,6 +50,8 @@ def _same_rows(a: Array, b: Array) -> bool:
 def _equal(a: Array | None, b: Array | None) -> bool:
     if a is None or b is None:
         return a is b
+    if is_sparse(a) or is_sparse(b):
+        return a.shape == b.shape and is_sparse(a) == is_sparse(b) and not (a != b).sum()
     return a.shape == b.shape and bool(((a == b) | ((a != a) & (b != b))).all())
 
 

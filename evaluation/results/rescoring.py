@@ -104,7 +104,8 @@ def _measures(old: FoldScorer, asked: Any, parameters: Mapping[str, Any]) -> dic
     given = (
         dict(old.measures) if asked is None else keyed(asked, {} if parameters else old.measures)
     )
-    return resolve_all(given, parameters)
+    several = old.joint is not None and old.joint.has_classes
+    return resolve_all(given, {"multilabel": True, **parameters} if several else parameters)
 
 
 def _truth(truth: target.Target) -> Any:
@@ -121,13 +122,15 @@ def _responses(
     outputs: Mapping[Any, Any],
 ) -> dict[str, ResponseMethod]:
     target.joint_truth(old.measures | measures)
-    reads = (each.prediction for each in old.responses.values() if each.operation == "predict")
+    reads = [each.prediction for each in old.responses.values() if each.operation == "predict"]
     stated = set(operations.values()) - {None, "predict"}
-    if not stated and any(kind_named(each).by_class for each in reads):
+    if not stated and any(kind_named(each).graded for each in reads):
         # One column holds the probabilities or scores, so it is read as `score` would.
         columns = Description(table=outputs["predict"].ndim > 1)
         kinds = kinds_read(old.measures | measures, columns, options)
         return {key: as_given(kinds[key], options) for key in measures}
+    if old.joint and reads and options.prediction is None:
+        options = options._replace(prediction=reads[0])  # as the model said, which is gone
     model = SimpleNamespace(**dict.fromkeys(outputs))
     labelled, y = old.target.classes is not None, old.target.values
 

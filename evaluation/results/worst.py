@@ -1,11 +1,13 @@
 """The rows on which an evaluated model did worst."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.sparse import is_sparse, stacked
 from lossary.catalog.kinds.options import stand_in
 from lossary.catalog.measures.measure import NoRowValues
 from lossary.evaluation.folds.fold_scorer import FoldScorer
@@ -115,7 +117,11 @@ def _truth_and_prediction(
         fold_scorer.responses[key].operation,
         fold_scorer.target,
     )
-    output = np.concatenate([each.predictions[operation] for each in results])[places]
+    output = stacked([each.predictions[operation] for each in results])[places]
+    if (joint := fold_scorer.joint) and values is not None:
+        listed = partial(joint.listed, names=fold_scorer.target.names)
+        said = listed(output) if is_sparse(output) else output.tolist()
+        return {"y_true": listed(values[rows]), "y_pred": said}
     if labels is None or classes is None:
         assert values is not None
         return {"y_true": values[rows].tolist(), "y_pred": output.tolist()}

@@ -13,6 +13,7 @@ from lossary.adapters.columns.missing import NothingLeft
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
+from lossary.catalog.scoring.merge import common_columns
 from lossary.catalog.scoring.prepare import Plans, prepare
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.losses.errors import Y_PRED, Argument, InputError
@@ -24,6 +25,9 @@ def prepare_each(measures: dict[str, Measure], columns: Columns, options: Option
     found = (part.rows.reading.classes for each in scorings for part in each.parts)
     if columns.against and (shared := with_common_classes(options, found)):
         return on_common_rows(measures, columns, shared)
+    readings = [each.parts[0].rows.reading for each in scorings]
+    if len({each.columns for each in readings}) > 1 and (labels := common_columns(readings)):
+        return on_common_rows(measures, columns, options._replace(classes=labels))
     return scorings
 
 
@@ -45,7 +49,7 @@ def on_common_rows(
     common = reduce(partial(np.intersect1d, assume_unique=True), kept)
     places = [each.searchsorted(common) for each in kept]
     if not len(common):
-        raise NothingLeft("No row has both predictions, so there is nothing to compare.")
+        raise NothingLeft.of(size, "No row has both predictions, so there is nothing to compare.")
     return [
         each.take(rows)._replace(dropped=size - len(common), suspects=each.suspects)
         for each, rows in zip(pair, places, strict=True)

@@ -71,10 +71,14 @@ def accuracy(table: Confusion) -> Any:
         estimates="mode",
         use="Models are nearly always right, so that halving the errors should look like it.",
         avoid="Some errors are worse than others: expected_cost prices each kind.",
-        pitfalls=("It is flat between thresholds, so it gives training no slope to follow.",),
+        pitfalls=(
+            "It is flat between thresholds, so it gives training no slope to follow.",
+            "With multilabel=True it is the Hamming loss, the share of wrong cells. Where labels "
+            "are rare, predicting none scores well.",
+        ),
         related=("accuracy", "expected_cost", "MisclassLoss", "ZeroOneLoss"),
-        aliases=("mcr", "error rate", "classification error"),
-        tags=("multiclass", "error rate"),
+        aliases=("mcr", "error rate", "classification error", "hamming loss"),
+        tags=("multiclass", "error rate", "multilabel"),
         chinese="错误率",
         source=MLR3,
     ),
@@ -83,6 +87,9 @@ def misclassification_rate(table: Confusion) -> Any:
     counts = table.counts()
     wrong = counts.fn.sum(axis=0)
     return wrong / (wrong + counts.tp.sum(axis=0))
+
+
+hamming_loss = misclassification_rate
 
 
 @from_summary(

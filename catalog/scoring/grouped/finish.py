@@ -9,15 +9,13 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import UNSEEN
 from lossary.catalog.kinds.options import Options
-from lossary.catalog.measures.define import PerClass
+from lossary.catalog.measures.define import PerClass, filled, mean_over_classes
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.grouped.base import Grouped
 from lossary.catalog.scoring.grouped.tallies import GroupTallies
 from lossary.catalog.scoring.tally import (
     Outcome,
     TargetTally,
-    filled,
-    mean_over_classes,
     warn_of_skipped,
 )
 from lossary.catalog.summaries.sorting import rising, run_starts

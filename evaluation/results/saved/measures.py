@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 from lossary.catalog.measures.builtin import builtin_measure
 from lossary.catalog.measures.measure import Measure, NoRowValues
+from lossary.catalog.measures.multilabel.twins import multilabel_twin
 from lossary.catalog.registry.specs import resolve
 from lossary.evaluation.archive.values import from_json, to_json
 from lossary.losses.errors import InputError
@@ -15,14 +16,16 @@ _FACTS = ("name", "prediction", "direction", "aggregation")
 
 
 def measure_to_json(measure: Measure) -> dict[str, Any]:
-    maker, *arguments = measure._origin
+    origin = measure._origin
+    # The parameter multilabel makes a twin again.
+    maker, *arguments = origin[1:] if origin[0] is multilabel_twin else origin
     with contextlib.suppress(InputError):
         if maker is builtin_measure:
             given = {name: to_json(measure.params[name]) for name in measure._given}
             return {"builtin": arguments[0], "parameters": given}
         ours = type(measure.loss).__module__ == "lossary"
-        if ours and resolve(repr(measure.loss)) == measure:
-            return {"loss": repr(measure.loss)}
+        if ours and resolve(spec := repr(measure._named(""))) == measure:
+            return {"loss": spec}
     facts = {name: getattr(measure, name) for name in _FACTS}
     return {"function": facts | {"meaning": measure.about.meaning}}
 

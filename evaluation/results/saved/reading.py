@@ -63,15 +63,12 @@ def _folds(stored: Mapping[str, Any], read: ReadTable, size: int) -> list[FoldRe
     pools = _unstacked(read(stored["pools"]), "pool", "row", pool_count, size)
     held_out = _unstacked(read(stored["held_out"]), "fold", "position", count, None)
     tests = _unstacked(table, "fold", "row", count, size)
-    ends = np.cumsum(list(map(len, tests)))[:-1]
-    outputs = {
-        name: np.split(read_column(table, layout), ends)
-        for name, layout in layouts["operations"].items()
-    }
+    ends = np.cumsum([0, *map(len, tests)])
+    outputs = {name: read_column(table, layout) for name, layout in layouts["operations"].items()}
     return [
         FoldResult(
             Fold(tests[at], pools[each["pool"]], out if len(out) else None, each["repeat"]),
-            {name: parts[at] for name, parts in outputs.items()},
+            {name: whole[ends[at] : ends[at + 1]] for name, whole in outputs.items()},
             _outcomes(each["outcomes"]),
             float(each["weight"]),
             {key: _values(own) for key, own in each["parameters"].items()},

@@ -11,7 +11,7 @@ from lossary.adapters.columns.arrays import Array
 from lossary.catalog.kinds.options import IfUndefined
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.classification.areas import auc, gini
-from lossary.catalog.measures.define import aggregated
+from lossary.catalog.measures.define import aggregated, filled
 from lossary.catalog.measures.measure import Measure, NoRowValues
 from lossary.catalog.registry.from_function import from_function
 from lossary.catalog.scoring.tally import finished
@@ -37,7 +37,7 @@ _ROC_AREAS = {auc._origin: 1.0, gini._origin: 2.0}
 
 def is_users(measure: Measure) -> bool:
     """Whether it calls a user's function, which need not be safe on threads."""
-    return measure._origin[0] is from_function
+    return any(each is from_function for each in measure._origin[:2])
 
 
 def is_roc_area(measure: Measure) -> bool:
@@ -196,7 +196,7 @@ def linearise(
         totals = np.array([finish(each) for each in summaries])
         totals *= 1 if measure.aggregation == "sum" else weights
         sums = [*map(Sum, totals.tolist(), weights.tolist())]
-        as_sum = COORDINATES[Sum](sums, (measure._terms, measure.params))
+        as_sum = COORDINATES[Sum](sums, (partial(_filled, measure, undefined), {}))
         return Smooth(measure, partial(_aggregated, measure), [as_sum], labels)
     columns = list(zip(*summaries, strict=True))
     if many:
@@ -210,6 +210,11 @@ def linearise(
 
 def _value(measure: Measure, undefined: IfUndefined, summaries: Sequence[Summary]) -> Any:
     return finished(measure, summaries, undefined).value
+
+
+def _filled(measure: Measure, undefined: IfUndefined, rows: Rows) -> Array:
+    assert measure._terms is not None
+    return filled(measure._terms(rows, **measure.params), undefined)
 
 
 def _aggregated(measure: Measure, summaries: Sequence[Any]) -> float:

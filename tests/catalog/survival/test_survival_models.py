@@ -125,3 +125,14 @@ def test_a_scorer_serves_scikit_learn():
 def test_what_cannot_be_evaluated_is_named(model, measure, message):
     with pytest.raises(lo.InputError, match=message):
         lo.evaluate(model, X, TRUTH, measure=measure)
+
+
+def test_a_saved_evaluation_is_scored_again(evaluation, tmp_path):
+    evaluation.save(tmp_path / "run.lossary")
+    loaded = lo.load(tmp_path / "run.lossary")
+    assert loaded.pooled == evaluation.pooled
+    later = ["dynamic_auc(time=2)", "survival_brier(time=2)"]
+    afresh = lo.evaluate(cox(), X, TRUTH, resampling=FOLDS, measure=later)
+    assert loaded.score(later).per_fold == afresh.per_fold
+    with pytest.raises(lo.InputError, match="named for the times 1, 2, 3, 4"):
+        loaded.score("survival_brier(time=5)")

@@ -1,0 +1,1 @@
+"""Several labels a row: their tables, which are always sparse, and what predicts them."""
