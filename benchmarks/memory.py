@@ -1,8 +1,9 @@
 """Peak memory and time of scoring Parquet files of 10 and 100 million rows.
 
-Each line is a process of its own. The files, about 2.5 GB, go in a temporary folder. Other row
-counts may be given on the command line. It exits 1 if the command misses its target for sum and
-confusion measures: under 500 MB on the largest file, and within 1.3 times its peak on the smallest.
+Each line is a process of its own. The files, about 2.5 GB, go in a temporary folder, and exact
+ranks need 4 GB more there. Other row counts may be given on the command line. It exits 1 if a case
+misses its target on the largest file. The cases "in memory" are the peers of those before them,
+and need 10 GB at 100 million rows.
 """
 
 import json
@@ -24,19 +25,26 @@ with pq.ParquetWriter(sys.argv[1], schema) as file:
         y, shop = (rng.random(size) < p).astype("i1"), rng.integers(0, 50, size, "i1")
         file.write(pa.table([y, p, rng.random(size), shop], schema=schema))
 """
-LAZY = """
+IN_PYTHON = """
 import sys, polars as pl, lossary as lo
-print(lo.score("brier", "y", "p", weights="w", data=pl.scan_parquet(sys.argv[1])))
+print(lo.score(sys.argv[2], "y", "p", weights="w", data=getattr(pl, sys.argv[3])(sys.argv[1])))
 """
-# Each case's flags, whether the target applies, and its first value on calibrated uniform scores.
+READERS = {"of a LazyFrame": "scan_parquet", "in memory": "read_parquet"}
+FLAT, BOUNDED = (500, 1.3), (1500, math.inf)
+"""Targets: the most MB, and the most growth from the smallest file to the largest."""
+# Each case's flags, its target, and its first value on calibrated uniform scores.
 CASES = [
-    ("-m brier -m log_loss -m f1", True, 1 / 6),
-    ("-m rms -m r2", True, math.sqrt(1 / 6)),
-    ("-m accuracy --threshold 0.5 --by shop", True, 3 / 4),
-    ("-m auc(bins=10000)", False, 5 / 6),
-    ("-m auc", False, 5 / 6),
-    ("-m median_ae", False, 1 - math.sqrt(1 / 2)),
-    ("LazyFrame", False, 1 / 6),
+    ("-m brier -m log_loss -m f1", FLAT, 1 / 6),
+    ("-m rms -m r2", FLAT, math.sqrt(1 / 6)),
+    ("-m accuracy --threshold 0.5 --by shop", FLAT, 3 / 4),
+    ("-m brier --ci --method analytic --strata shop", FLAT, 1 / 6),
+    ("-m auc(bins=10000)", None, 5 / 6),
+    ("-m auc", BOUNDED, 5 / 6),
+    ("auc in memory", None, 5 / 6),
+    ("-m average_precision", BOUNDED, 5 / 6),
+    ("-m median_ae", BOUNDED, 1 - math.sqrt(1 / 2)),
+    ("median_ae in memory", None, 1 - math.sqrt(1 / 2)),
+    ("brier of a LazyFrame", None, 1 / 6),
 ]
 
 
@@ -54,8 +62,9 @@ def measured(arguments: list[str]) -> tuple[str, float, float]:
 
 
 def scored(flags: str, path: Path) -> tuple[float, float, float]:
-    if flags == "LazyFrame":
-        output, peak, seconds = measured(["-c", LAZY, str(path)])
+    measure, _, source = flags.partition(" ")
+    if source in READERS:
+        output, peak, seconds = measured(["-c", IN_PYTHON, str(path), measure, READERS[source]])
         return float(output), peak, seconds
     command = "-m lossary score --target y --pred p --weights w --json"
     output, peak, seconds = measured([*command.split(), str(path), *flags.split()])
@@ -70,11 +79,11 @@ def main(sizes: list[int]) -> int:
             measured(["-c", WRITE, str(path), str(rows)])
         print("| Case |", " | ".join(f"{rows:,} rows" for rows in sizes), "|")
         print("|---" * (len(sizes) + 1) + "|")
-        for flags, bounded, expected in CASES:
+        for flags, target, expected in CASES:
             values, peaks, times = zip(*(scored(flags, path) for path in paths), strict=True)
             if abs(values[-1] - expected) > 10 / math.sqrt(sizes[-1]):
                 sys.exit(f"{flags} gave {values[-1]}, and should be near {expected}.")
-            over = bounded and (peaks[-1] >= 500 or peaks[-1] > 1.3 * peaks[0])
+            over = bool(target) and (peaks[-1] >= target[0] or peaks[-1] > target[1] * peaks[0])
             missed |= over
             cells = (f"{peak:,.0f} MB, {s:.1f} s" for peak, s in zip(peaks, times, strict=True))
             print(f"| `{flags}` |", " | ".join(cells), "|" + " over the target" * over, flush=True)

@@ -51,7 +51,7 @@ def score(
     {'auc': 1.0, 'accuracy': 0.5}
     """
     source = open_call(measure, Columns(y_true, y_pred, weights), data, options)
-    return as_asked(measure, source.tally().results(source.options))
+    return as_asked(measure, source.results())
 
 
 def per_observation(

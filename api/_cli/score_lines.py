@@ -8,7 +8,6 @@ from lossary.adapters.files.source import Source
 from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.kinds.rows import Reading
 from lossary.catalog.measures.measure import PARTS
-from lossary.catalog.scoring.stream import Stream
 from lossary.catalog.sources.files import FileSource
 from lossary.evaluation.reports.report import report_of, report_with_intervals
 from lossary.evaluation.reports.report_table import Report
@@ -36,8 +35,8 @@ def group_names(by: Sequence[str], source: Source) -> dict[str, str] | None:
 def scored(feed: FileSource, plan: IntervalSpec | None) -> Scored:
     beside, after = [], []
     if plan is None:
-        tallies = feed.streamed(Stream).tallies()
-        report = report_of(tallies, feed.options)
+        with feed.tallies() as tallies:
+            report = report_of(tallies, feed.options)
     else:
         found = estimate(feed, plan)
         tallies, report = found.tallies, report_with_intervals(found)

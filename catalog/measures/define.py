@@ -150,6 +150,7 @@ class Facts(TypedDict):
     truth: NotRequired[Domain | Callable[..., Domain | None]]
     predicted: NotRequired[Domain | Callable[..., Domain | None]]
     propagates_nan: NotRequired[bool]
+    sharded: NotRequired[bool]
     vectorised: NotRequired[bool | Callable[..., bool]]
     undefined: NotRequired[str]
     from_training: NotRequired[Callable[..., dict[str, Any]]]

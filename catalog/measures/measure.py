@@ -109,6 +109,8 @@ class Measure:
     _vectorised: bool | Callable[..., bool] = False
     """Whether `_finish` also takes summaries with a last axis of groups, and then gives no finite
     value where it would raise. A function says so from the number of classes and the parameters."""
+    _sharded: bool = False
+    """Whether it only scans its stored rows, which may then lie on disk or on a cluster."""
     _undefined: str = ""
     """Why it has no value where a term is not finite, if that is how it comes about."""
     _from_training: Callable[..., dict[str, Any]] | None = None

@@ -143,7 +143,7 @@ class Stream:
         # Merging kept rows copies them, so the more there are the longer it waits.
         kept = self._waiting[0].rows if self._waiting and self._keeps else 0
         if len(self._waiting) > _UNMERGED + kept // _ROWS_A_BATCH_PAYS_FOR:
-            self._waiting = [_joined(self._merged())]
+            self._waiting = [joined(self._merged())]
 
     def _renumbered(self, tallies: list[Tally], groups: Numbering, sizes: Floats) -> list[Tally]:
         """Take in the `groups` of these tallies, which then get the codes that they have here."""
@@ -179,11 +179,11 @@ def _emptied(tally: Tally) -> Tally:
     return Tally(tally.measures, pieces, 0)
 
 
-def _joined(tally: Tally) -> Tally:
+def joined(tally: Tally) -> Tally:
     """With the kept rows of many small batches in one array each."""
     for piece in tally.pieces:
         for summaries in piece.summaries.values():
             for summary in summaries:
                 if isinstance(summary, StoredRows):
-                    _ = summary.rows
+                    summary.join()
     return tally

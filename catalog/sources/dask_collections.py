@@ -6,13 +6,15 @@ from functools import partial
 from typing import Any
 
 import dask
-from dask.base import unpack_collections
+from dask.base import get_scheduler, unpack_collections
 
 from lossary.adapters.columns.containers import is_deferred, library
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.sources.base import ONE_FRAME, DataSource, Sink
+from lossary.catalog.sources.shards.stores import Arrays, Cluster
+from lossary.catalog.sources.shards.stream import ShardedStream
 from lossary.losses.errors import InputError
 from lossary.losses.threads import one_thread
 
@@ -20,7 +22,7 @@ _MERGED_AT_ONCE = 8
 
 
 class DaskSource(DataSource):
-    in_memory = False
+    in_memory = spills = False
 
     def __init__(
         self, columns: Columns, measures: dict[str, Measure], options: Options, data: Any
@@ -46,10 +48,27 @@ class DaskSource(DataSource):
     def _pour(self, sink: Sink) -> None:
         merge = dask.delayed(partial(_merged, copy.deepcopy(sink)), pure=False)
         tasks = _per_partition(_Tallier(sink, self._columns), _aligned(self._collections))
-        while len(tasks) > 1:
-            starts = range(0, len(tasks), _MERGED_AT_ONCE)
-            tasks = [merge(*tasks[at : at + _MERGED_AT_ONCE]) for at in starts]
-        sink.absorb(tasks[0].compute()[0])
+        client = getattr(get_scheduler(), "__self__", None)
+        if not (isinstance(sink, ShardedStream) and hasattr(client, "submit")):
+            sink.absorb(_all_merged(merge, tasks).compute()[0])
+            return
+        leave = dask.delayed(_leaving_rows, pure=False, nout=2)
+        sinks, rows = zip(*(leave(each, at) for at, each in enumerate(tasks)), strict=True)
+        whole, *parts = client.compute([_all_merged(merge, sinks), *rows])  # type: ignore[union-attr]
+        sink.absorb(whole.result()[0])
+        sink.adopt(Cluster(client), parts)
+
+
+def _all_merged(merge: Callable[..., Any], tasks: Sequence[Any]) -> Any:
+    while len(tasks) > 1:
+        starts = range(0, len(tasks), _MERGED_AT_ONCE)
+        tasks = [merge(*tasks[at : at + _MERGED_AT_ONCE]) for at in starts]
+    return tasks[0]
+
+
+def _leaving_rows(given: list[ShardedStream], number: int) -> tuple[list[Sink], list[Arrays]]:
+    sink = copy.copy(given[0])  # Dask may need its input again
+    return [sink], sink.leave_rows(number)
 
 
 def _picked(columns: Columns, parts: Sequence[Any]) -> Columns:

@@ -15,6 +15,8 @@ from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.sources.base import Sink
 from lossary.catalog.sources.file_layout import Layout
 from lossary.catalog.sources.files import FileSource
+from lossary.catalog.sources.shards.stores import Arrays, Cluster
+from lossary.catalog.sources.shards.stream import ShardedStream
 from lossary.losses.errors import InputError, LossaryWarning, Message, Option, warn
 from lossary.losses.threads import one_thread
 
@@ -31,6 +33,8 @@ class _Scored(NamedTuple):
 
 class RemoteFiles(FileSource):
     """Files whose shares are read by a cluster's workers, which must see them at the same paths."""
+
+    spills = False
 
     def __init__(
         self,
@@ -60,7 +64,13 @@ def _pour_shares(client: Any, source: Source, layout: Layout, whole: Sink) -> No
     assert isinstance(source, Files)
     next(source.batches(**layout.fields()))  # the first batch settles how labels are read
     empty = copy.deepcopy(whole)
-    futures = [client.submit(_scored, each, layout, empty, pure=False) for each in source.shares()]
+    pairs = [
+        client.submit(_scored_apart, at, each, layout, empty, pure=False)
+        for at, each in enumerate(source.shares())
+    ]
+    cluster = Cluster(client)
+    futures, rows = ([cluster.pick(each, at) for each in pairs] for at in (0, 1))
+    del pairs
     source.rows = source.dropped = 0
     for _ in progress(range(len(futures)), total=len(futures), description=source.name):
         part = futures.pop(0).result()
@@ -72,6 +82,15 @@ def _pour_shares(client: Any, source: Source, layout: Layout, whole: Sink) -> No
         source.dropped += part.dropped
         for message in part.warnings:
             warn(message)
+    if isinstance(whole, ShardedStream):
+        whole.adopt(cluster, rows)
+
+
+def _scored_apart(number: int, *task: Any) -> tuple[_Scored | InputError, list[Arrays]]:
+    """What goes back to the caller, and the rows that stay on the cluster."""
+    scored = _scored(*task)
+    sink = getattr(scored, "sink", None)
+    return scored, sink.leave_rows(number) if isinstance(sink, ShardedStream) else []
 
 
 def _scored(share: Share, layout: Layout, empty: Sink) -> _Scored | InputError:

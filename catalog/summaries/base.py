@@ -12,6 +12,7 @@ from lossary.adapters.columns.sparse import stacked
 from lossary.adapters.columns.weights import is_extreme, shares_of, weighted_sum
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.kinds.units import Units
+from lossary.catalog.summaries.quantiles import weighted_quantile
 from lossary.losses.facts import Floats
 from lossary.losses.stored import record
 
@@ -193,9 +194,19 @@ class StoredRows(Summary):
 
         return type(self)([moved(block) for block in self._blocks])
 
+    def quantile(self, terms: Terms, level: float) -> float:
+        """The `weighted_quantile` of one term per row."""
+        with np.errstate(all="ignore"):
+            return weighted_quantile(terms(self.rows), self.rows.weights, level)
+
     @property
     def rows(self) -> Rows:
         """All the rows, ready."""
+        self.join()
+        return self._blocks[0]
+
+    def join(self) -> None:
+        """Put the rows of many blocks in one array each."""
         if len(blocks := self._blocks) > 1:
             weighted = any(block.weights is not None for block in blocks)
             tabular = any(block.pred.ndim != blocks[0].pred.ndim for block in blocks)
@@ -208,7 +219,6 @@ class StoredRows(Summary):
                 y, pred, labels = in_common_codes([(b.y, b.pred, b.reading.labels) for b in blocks])
                 reading = reading._replace(labels=labels)
             self._blocks = [Rows(y, pred, None, reading, groups).reweighted(weights)]
-        return self._blocks[0]
 
 
 def in_common_codes(

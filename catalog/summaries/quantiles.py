@@ -1,7 +1,10 @@
 """Quantiles and ranks under weights, such that integer weights equal repeated rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from lossary.adapters.columns.arrays import Array
 from lossary.catalog.summaries.sorting import sorted_with
 from lossary.losses.facts import Floats
 
@@ -19,20 +22,31 @@ def weighted_quantile(values: Floats, weights: Floats | None, level: float) -> f
     """
     last = len(values) - 1
     if weights is None:
-        target, slack = level * len(values), _TIE * len(values)
-        ends = np.clip([int(np.ceil(target - slack)) - 1, int(target + slack)], 0, last)
+        least, most = quantile_targets(len(values), level)
+        ends = np.clip([int(np.ceil(least)) - 1, int(most)], 0, last)
         parted = np.partition(values, ends[0])
-        low, high = parted[ends[0]], parted[ends[1] :].min()
-    else:
-        ranked, carried = sorted_with(values, weights.__getitem__)
-        values, weights = ranked[::-1], carried[::-1]
-        total, running = weights.sum(), np.cumsum(weights)
-        target, slack = level * total, _TIE * total
-        # A running sum drifts, so it is set right at the one place where that matters.
-        near = min(int(np.searchsorted(running, target)), last)
-        target += running[near] - weights[: near + 1].sum()
-        ends = np.searchsorted(running, [target - slack, target + slack])
-        low, high = values[np.minimum(ends, last)]
+        return midway(parted[ends[0]], parted[ends[1] :].min())
+    ranked, carried = sorted_with(values, weights.__getitem__)
+    values, weights = ranked[::-1], carried[::-1]
+    ends = crossings(weights, quantile_targets(weights.sum(), level))
+    return midway(*values[np.minimum(ends, last)])
+
+
+def quantile_targets(total: float, level: float) -> tuple[float, float]:
+    """The weight up to a quantile, less and more its rounding."""
+    return level * total - _TIE * total, level * total + _TIE * total
+
+
+def crossings(weights: Floats, targets: Sequence[float]) -> Array:
+    """Where the running sum first reaches each of two targets that lie close together."""
+    running = np.cumsum(weights)
+    # It drifts, so it is set right at the one place where that matters.
+    near = min(int(np.searchsorted(running, sum(targets) / 2)), len(weights) - 1)
+    drift = float(running[near] - weights[: near + 1].sum())
+    return np.searchsorted(running, [each + drift for each in targets])
+
+
+def midway(low: float, high: float) -> float:
     return float(low if low == high else low / 2 + high / 2)
 
 

@@ -1,11 +1,13 @@
 """Scores in order, with the weight of each class at each: the summary behind rank measures."""
 
+from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.classes import Classes
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.summaries.base import StoredRows
 from lossary.catalog.summaries.sorting import sorted_with
@@ -20,6 +22,40 @@ class Steps(NamedTuple):
     scores: Floats
     positives: Floats
     negatives: Floats
+
+    def reversed(self) -> "Steps":
+        return Steps(-self.scores[::-1], self.negatives[::-1], self.positives[::-1])
+
+
+class Window(NamedTuple):
+    """Steps that follow one another, and the weight of either class above and below them."""
+
+    steps: Steps
+    above: Sequence[float] = (0.0, 0.0)
+    """Of the positives and of the negatives, as is `below`."""
+    below: Sequence[float] = (0.0, 0.0)
+
+    def found(self) -> Floats:
+        """The weight of the positives down to each step, in a new array."""
+        return _running(self.steps.positives, self.above[0])
+
+    def wrong(self) -> Floats:
+        """The same of the negatives."""
+        return _running(self.steps.negatives, self.above[1])
+
+    def total(self, side: int) -> float:
+        """The weight of all the positives, for 0, or of all the negatives, for 1."""
+        return self.above[side] + float(self.steps[1 + side].sum()) + self.below[side]
+
+
+def _running(weights: Floats, start: float) -> Floats:
+    sums = weights.cumsum()
+    return np.add(sums, start, out=sums) if start else sums
+
+
+T = TypeVar("T")
+Cases = Callable[[Rows], tuple[Floats, Array, Floats | None]]
+"""From rows to what is ranked: scores, whether each is of a positive, and their weights."""
 
 
 @record
@@ -39,6 +75,31 @@ class Ranking(StoredRows):
             found = steps_of(rows.scores_of(position), rows.y == position, rows.weights)
             self._steps[position] = found
         return self._steps[position]
+
+    # Measures that use only the rest also work on rows that lie on disk or on a cluster.
+
+    @property
+    def classes(self) -> Classes:
+        return self.rows.classes
+
+    @property
+    def is_table(self) -> bool:
+        return self.rows.pred.ndim == 2
+
+    def class_totals(self) -> Floats:
+        totals = np.bincount(self.rows.y, self.rows.weights, len(self.classes.labels))
+        return totals.astype(np.float64)
+
+    def scan(self, work: Callable[[Window], T], position: int, reverse: bool = False) -> list[T]:
+        """`work` on windows that hold the `steps` between them, from the highest scores down.
+
+        With `reverse`, the rest are ranked against the class, by their negated scores.
+        """
+        steps = self.steps(position)
+        return [work(Window(steps.reversed() if reverse else steps))]
+
+    def scan_cases(self, work: Callable[[Window], T], cases: Cases) -> list[T]:
+        return [work(Window(steps_of(*cases(self.rows))))]
 
 
 class Rankings(Ranking):

@@ -11,15 +11,13 @@ from lossary.catalog.measures.measure import PARTS, Measure
 from lossary.catalog.score import Measures
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.grouped.finish import columns_of
-from lossary.catalog.scoring.grouped.tallies import GroupTallies, tallies_by
-from lossary.catalog.scoring.groups import Key, key_columns, segments_of
-from lossary.catalog.scoring.stream import Stream
+from lossary.catalog.scoring.grouped.tallies import GroupTallies
+from lossary.catalog.scoring.groups import Key, key_columns
 from lossary.catalog.scoring.tally import Outcome, category_of, status_of
 from lossary.catalog.sources.opening import open_call
 from lossary.evaluation.reports.report_table import Report
 from lossary.evaluation.uncertainty.cells import Cell
 from lossary.evaluation.uncertainty.estimation import Estimation, estimate
-from lossary.evaluation.uncertainty.pairing import beside
 from lossary.evaluation.uncertainty.results import Interval
 from lossary.evaluation.uncertainty.spec import IntervalSpec, Method, interval_spec
 from lossary.losses.errors import InputError, warn
@@ -69,11 +67,8 @@ def report(
     source = open_call(measure, columns, data, options)
     if spec is not None:
         return report_with_intervals(estimate(source, spec))
-    if not source.in_memory:
-        return report_of(source.streamed(Stream).tallies(), source.options)
-    columns, scoring = source.whole(), source.prepared()
-    segments = segments_of(columns.by, scoring.size + scoring.dropped, **beside(columns))
-    return report_of(tallies_by(scoring, segments), scoring.options)
+    with source.tallies() as tallies:
+        return report_of(tallies, source.options)
 
 
 def spec_for(

@@ -13,11 +13,13 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_task_stream
+from sklearn import metrics
 from sklearn.linear_model import Ridge
 
 import lossary as lo
 from lossary._cli import main
+from lossary.catalog.sources.shards.stores import Cluster
 
 MEASURES = ["auc", "log_loss", "f1"]
 
@@ -179,6 +181,68 @@ def test_a_report_outlasts_a_worker(client, frame, tmp_path):
         rows = rows.map_partitions(lambda part: pause() or part, meta=rows._meta)
         found = lo.report(MEASURES, rows.y, rows.p, weights=rows.w, by=rows.shop)
     same(found, lo.report(MEASURES, frame.y, frame.p, weights=frame.w, by=frame.shop))
+
+
+@pytest.fixture
+def no_rows_here(monkeypatch):
+    """The workers are other processes, which these changes do not reach."""
+    monkeypatch.setattr("lossary.catalog.sources.shards.stores.TASK_ROWS", 64)
+    monkeypatch.setattr("lossary.catalog.summaries.base.StoredRows.join", None)
+    monkeypatch.setattr("lossary.catalog.sources.shards.stores.Disk.put", None)
+
+
+def ranks_of(frame):
+    y, p, w = frame.y == "yes", frame.p, {"sample_weight": frame.w}
+    areas = metrics.roc_auc_score(y, p, **w), metrics.average_precision_score(y, p, **w)
+    return dict(zip(["auc", "average_precision"], areas, strict=True))
+
+
+def test_exact_ranks_stay_on_the_cluster(client, frame, no_rows_here):
+    frame["p"] = frame.p.round(2)
+    rows, expected = dd.from_pandas(frame, npartitions=7), ranks_of(frame)
+    assert lo.score(list(expected), "y", "p", weights="w", data=rows) == pytest.approx(expected)
+    middle = np.quantile(abs(frame.x - frame.p), 0.5, weights=frame.w, method="inverted_cdf")
+    assert lo.median_ae(rows.x, rows.p, weights=rows.w) == middle
+    with pytest.warns(lo.UndefinedMeasureWarning, match="only one class"):
+        assert np.isnan(lo.auc("y", "p", data=rows[rows.y == "yes"]))
+    deadline = time.monotonic() + 20
+    while any(client.has_what().values()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not any(client.has_what().values())
+
+
+def test_a_large_file_is_ranked_in_shares(
+    client, frame, tmp_path, capsys, monkeypatch, no_rows_here
+):
+    monkeypatch.setattr("lossary.adapters.files.reader.SHARE_BYTES", 8000)
+    monkeypatch.setattr("lossary.adapters.files.formats.raw.BLOCK_BYTES", 2000)
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    flags = "--target y --pred p --weights w -m auc -m average_precision --json --scheduler"
+    with get_task_stream(client) as tasks:
+        assert (
+            main(["score", str(tmp_path / "rows.csv"), *flags.split(), client.scheduler.address])
+            == 0
+        )
+    found = json.loads(capsys.readouterr().out)["results"]
+    assert {each["measure"]: each["value"] for each in found} == pytest.approx(ranks_of(frame))
+    assert sum("scored" in each["key"] for each in tasks.data) >= 4
+
+
+def test_exact_ranks_outlast_a_worker(client, frame, monkeypatch, no_rows_here):
+    """It dies between the two rounds of the sort, with rows and sorted runs in its memory."""
+    client.wait_for_workers(2)
+    results, workers = Cluster.results, client.run(os.getpid)
+
+    def after_a_loss(store, tasks):
+        monkeypatch.setattr(Cluster, "results", results)
+        held = client.has_what()
+        os.kill(workers[max(held, key=lambda address: len(held[address]))], signal.SIGKILL)
+        return results(store, tasks)
+
+    monkeypatch.setattr(Cluster, "results", after_a_loss)
+    rows, expected = dd.from_pandas(frame, npartitions=7), ranks_of(frame)
+    assert lo.score(list(expected), "y", "p", weights="w", data=rows) == pytest.approx(expected)
+    assert Cluster.results is results
 
 
 def test_an_evaluation_outlasts_a_worker(client, frame, tmp_path):

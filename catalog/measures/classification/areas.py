@@ -9,7 +9,6 @@ from lossary.catalog.measures.classification.rank_areas import (
     PR,
     ROC,
     class_weights,
-    classes_of,
     either_class,
     from_ranks,
     one_versus_one,
@@ -17,7 +16,7 @@ from lossary.catalog.measures.classification.rank_areas import (
 from lossary.catalog.measures.define import PerClass, from_summary
 from lossary.catalog.summaries.base import Recipe
 from lossary.catalog.summaries.binned import Binned, bin_count
-from lossary.catalog.summaries.ranking import Ranking
+from lossary.catalog.summaries.ranking import Ranking, Window
 from lossary.losses.errors import InputError
 from lossary.losses.facts import About, Domain
 from lossary.losses.sources import FAWCETT, SKLEARN, YARDSTICK
@@ -35,6 +34,7 @@ def _ranked(*, bins: int | None, **_: Any) -> Recipe:
     direction="maximize",
     accepts={"multiclass": ("ovo", "ovr"), "average": _AVERAGES, "bins": bin_count},
     vectorised=lambda classes, average, **_: classes == 2 and average is None,
+    sharded=True,
     about=About(
         meaning="Area under the ROC curve: the chance that a positive row outscores a negative "
         "one, with ties counted half.",
@@ -68,7 +68,7 @@ def auc(
     average: str | None = None,
     bins: int | None = None,
 ) -> float | PerClass:
-    two = len(classes_of(summary).labels) == 2
+    two = len(summary.classes.labels) == 2
     if two and average is None:
         return either_class(summary, lambda position: ROC.of(summary, position))
     if two or multiclass == "ovr":
@@ -76,7 +76,7 @@ def auc(
     if isinstance(summary, Binned) or average == "micro":
         option = "bins=" if bins else 'average="micro"'
         raise InputError(f'For more than two classes, auc with {option} needs multiclass="ovr".')
-    return one_versus_one(summary.rows, average)
+    return one_versus_one(summary, average)
 
 
 @from_ranks(
@@ -131,14 +131,16 @@ def gini(ranking: Ranking) -> float:
     ),
 )
 def partial_auc(ranking: Ranking, *, max_fpr: float = 0.1) -> float:
-    steps = ranking.steps(ranking.rows.classes.positive_index())
-    positives, negatives = class_weights(steps)
-    moving = steps.negatives > 0
-    widths, rises = steps.negatives[moving] / negatives, steps.positives[moving] / positives
-    heights = steps.positives.cumsum()[moving] / positives
-    starts = np.concatenate([[0], widths[:-1].cumsum()])
-    inside = np.clip(max_fpr - starts, 0, widths)
-    mean = float((inside / max_fpr) @ (heights - rises * (1 - inside / widths / 2)))
+    def part(window: Window) -> float:
+        steps, (positives, negatives) = window.steps, class_weights(window)
+        moving = steps.negatives > 0
+        widths, rises = steps.negatives[moving] / negatives, steps.positives[moving] / positives
+        heights = window.found()[moving] / positives
+        starts = np.append(window.above[1] / negatives, widths).cumsum()[:-1]
+        inside = np.clip(max_fpr - starts, 0, widths)
+        return float((inside / max_fpr) @ (heights - rises * (1 - inside / widths / 2)))
+
+    mean = sum(ranking.scan(part, ranking.classes.positive_index()))
     return (1 - max_fpr + min(max(mean, 0), 1)) / (2 - max_fpr)
 
 
@@ -147,6 +149,7 @@ def partial_auc(ranking: Ranking, *, max_fpr: float = 0.1) -> float:
     prediction="score",
     direction="maximize",
     accepts={"average": _AVERAGES, "bins": bin_count},
+    sharded=True,
     about=About(
         meaning="Average precision: the mean, over the positive rows, of the precision at each "
         "one's score.",
@@ -174,7 +177,7 @@ def partial_auc(ranking: Ranking, *, max_fpr: float = 0.1) -> float:
 def average_precision(
     summary: Ranking | Binned, *, average: str | None = None, bins: int | None = None
 ) -> float | PerClass:
-    classes = classes_of(summary)
+    classes = summary.classes
     if len(classes.labels) == 2 and average is None:
         return PR.of(summary, classes.positive_index())
     return PR.averaged(summary, average)
@@ -185,6 +188,7 @@ def average_precision(
     prediction="score",
     direction="maximize",
     accepts={"average": _AVERAGES},
+    sharded=True,
     about=About(
         meaning="The area under the precision-recall curve when straight lines join its points, "
         "from a precision of 1 at a recall of 0.",
@@ -206,7 +210,7 @@ def average_precision(
     ),
 )
 def pr_auc(ranking: Ranking, *, average: str | None = None) -> float | PerClass:
-    classes = classes_of(ranking)
+    classes = ranking.classes
     if len(classes.labels) == 2 and average is None:
         return JOINED_PR.of(ranking, classes.positive_index())
     return JOINED_PR.averaged(ranking, average)

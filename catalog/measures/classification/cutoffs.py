@@ -11,15 +11,11 @@ from lossary.catalog.measures.classification.rank_areas import (
     either_class,
     from_ranks,
     positive_weight,
+    precisions_in,
 )
 from lossary.catalog.measures.define import Undefined
-from lossary.catalog.summaries.ranking import Ranking, Steps
+from lossary.catalog.summaries.ranking import Ranking, Window
 from lossary.losses.facts import UNIT, About, Domain, Floats
-
-
-def _positive_steps(ranking: Ranking) -> tuple[Steps, float]:
-    steps = ranking.steps(ranking.rows.classes.positive_index())
-    return steps, positive_weight(steps)
 
 
 def _reaches(part: Floats, rest: Floats, share: float) -> Array:
@@ -50,13 +46,14 @@ def _reaches(part: Floats, rest: Floats, share: float) -> Array:
     ),
 )
 def ks(ranking: Ranking) -> float:
-    def widest(position: int) -> float:
-        steps = ranking.steps(position)
-        class_weights(steps)
-        found, wrong = steps.positives.cumsum(), steps.negatives.cumsum()
-        return float(np.abs(found / found[-1] - wrong / wrong[-1]).max())
+    def widest(window: Window) -> float:
+        class_weights(window)
+        found, wrong = window.found(), window.wrong()
+        found /= found[-1] + window.below[0]
+        wrong /= wrong[-1] + window.below[1]
+        return float(np.abs(found - wrong).max())
 
-    return either_class(ranking, widest)
+    return either_class(ranking, lambda position: max(ranking.scan(widest, position)))
 
 
 @from_ranks(
@@ -81,10 +78,12 @@ def ks(ranking: Ranking) -> float:
     ),
 )
 def precision_at_recall(ranking: Ranking, *, recall: float) -> float:
-    steps, _ = _positive_steps(ranking)
-    found = steps.positives.cumsum()
-    precisions = found / (found + steps.negatives.cumsum())
-    return float(precisions[_reaches(found, below(steps.positives), recall)].max())
+    def best(window: Window) -> float:
+        positive_weight(window)
+        missed = below(window.steps.positives) + window.below[0]
+        return float(precisions_in(window)[_reaches(window.found(), missed, recall)].max(initial=0))
+
+    return max(ranking.scan(best, ranking.classes.positive_index()))
 
 
 @from_ranks(
@@ -110,12 +109,15 @@ def precision_at_recall(ranking: Ranking, *, recall: float) -> float:
     ),
 )
 def recall_at_precision(ranking: Ranking, *, precision: float) -> float:
-    steps, _ = _positive_steps(ranking)
-    found = steps.positives.cumsum()
-    enough = _reaches(found, steps.negatives.cumsum(), precision)
-    if not enough.any():
+    def best(window: Window) -> float:
+        positive_weight(window)
+        found = window.found()
+        enough = _reaches(found, window.wrong(), precision)
+        return float(found[enough].max(initial=-math.inf) / (found[-1] + window.below[0]))
+
+    if (recall := max(ranking.scan(best, ranking.classes.positive_index()))) < 0:
         raise Undefined(f"no threshold reaches a precision of {precision:g}")
-    return float(found[enough][-1] / found[-1])
+    return recall
 
 
 @from_ranks(
@@ -141,8 +143,11 @@ def recall_at_precision(ranking: Ranking, *, precision: float) -> float:
     ),
 )
 def lift(ranking: Ranking, *, fraction: float = 0.1) -> float:
-    steps, positives = _positive_steps(ranking)
-    sizes = steps.positives + steps.negatives
-    ends = sizes.cumsum()
-    inside = np.clip(fraction * ends[-1] - np.concatenate([[0], ends[:-1]]), 0, sizes)
-    return min(float((inside / sizes) @ steps.positives) / positives, 1.0) / fraction
+    def found(window: Window) -> float:
+        steps, positives = window.steps, positive_weight(window)
+        sizes = steps.positives + steps.negatives
+        edges = np.append(sum(window.above), sizes).cumsum()
+        inside = np.clip(fraction * (edges[-1] + sum(window.below)) - edges[:-1], 0, sizes)
+        return float((inside / sizes) @ steps.positives) / positives
+
+    return min(sum(ranking.scan(found, ranking.classes.positive_index())), 1.0) / fraction

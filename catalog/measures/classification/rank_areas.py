@@ -8,34 +8,35 @@ from typing import NamedTuple
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
-from lossary.adapters.columns.classes import Classes
 from lossary.adapters.columns.weights import weighted_sum
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.classification.against_rest import NEVER_TRUE
 from lossary.catalog.measures.classification.grouped_roc import roc_areas
 from lossary.catalog.measures.define import Bounded, PerClass, Undefined, from_summary
 from lossary.catalog.summaries.binned import Binned, Bins, joined
-from lossary.catalog.summaries.ranking import Ranking, Rankings, Steps, steps_of
+from lossary.catalog.summaries.ranking import Ranking, Rankings, Steps, Window
 from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import Floats
 
 ONE_CLASS = "only one class occurs in the truth"
 _ROUNDING = 1e-12
 
-from_ranks = partial(from_summary, Ranking, prediction="score", direction="maximize", binary=True)
-"""Define a measure of how well scores rank two classes."""
+from_ranks = partial(
+    from_summary, Ranking, prediction="score", direction="maximize", binary=True, sharded=True
+)
+"""Define a measure of how well scores rank two classes, which only scans them."""
 
 
-def class_weights(steps: Steps) -> tuple[float, float]:
+def class_weights(window: Window) -> tuple[float, float]:
     """The weight of the positives and of the negatives, both of which must occur."""
-    positives, negatives = float(steps.positives.sum()), float(steps.negatives.sum())
+    positives, negatives = window.total(0), window.total(1)
     if not positives or not negatives:
         raise Undefined(ONE_CLASS)
     return positives, negatives
 
 
-def positive_weight(steps: Steps) -> float:
-    if not (positives := float(steps.positives.sum())):
+def positive_weight(window: Window) -> float:
+    if not (positives := window.total(0)):
         raise Undefined(NEVER_TRUE)
     return positives
 
@@ -48,33 +49,44 @@ def below(weights: Floats) -> Floats:
 
 
 def roc_area(steps: Steps) -> float:
-    above = steps.positives.cumsum()
-    positives, negatives = above[-1], steps.negatives.sum()
+    return min(_roc_part(Window(steps)), 1.0)
+
+
+def pr_area(steps: Steps) -> float:
+    return min(_pr_part(Window(steps)), 1.0)
+
+
+def _roc_part(window: Window) -> float:
+    steps, above = window.steps, window.found()
+    positives, negatives = above[-1] + window.below[0], window.total(1)
     if not positives or not negatives:
         raise Undefined(ONE_CLASS)
     above -= steps.positives / 2
     above /= positives
-    return min(weighted_sum(above, steps.negatives) / float(negatives), 1.0)
+    return weighted_sum(above, steps.negatives) / negatives
 
 
-def pr_area(steps: Steps) -> float:
-    positives = positive_weight(steps)
-    precisions = steps.positives.cumsum()
-    precisions /= precisions + steps.negatives.cumsum()
-    return min(weighted_sum(precisions, steps.positives) / positives, 1.0)
+def precisions_in(window: Window) -> Floats:
+    precisions = window.found()
+    precisions /= precisions + window.wrong()
+    return precisions
 
 
-def _joined_pr_area(steps: Steps) -> float:
-    positives = positive_weight(steps)
-    precisions = steps.positives.cumsum()
-    precisions /= precisions + steps.negatives.cumsum()
-    heights = (precisions + np.append(1, precisions[:-1])) / 2
-    return min(weighted_sum(heights, steps.positives) / positives, 1.0)
+def _pr_part(window: Window) -> float:
+    positives = positive_weight(window)
+    return weighted_sum(precisions_in(window), window.steps.positives) / positives
+
+
+def _joined_pr_part(window: Window) -> float:
+    positives, precisions, above = positive_weight(window), precisions_in(window), window.above
+    first = above[0] / sum(above) if any(above) else 1
+    heights = (precisions + np.append(first, precisions[:-1])) / 2
+    return weighted_sum(heights, window.steps.positives) / positives
 
 
 def _binned_roc_area(steps: Steps, mixed: Array) -> Bounded:
     """A pair within one bin counts ½, and truly 0, ½ or 1."""
-    positives, negatives = class_weights(steps)
+    positives, negatives = class_weights(Window(steps))
     unordered = (steps.positives[mixed] / positives) @ (steps.negatives[mixed] / negatives)
     return Bounded(roc_area(steps), float(unordered) / 2 + _ROUNDING)
 
@@ -85,7 +97,7 @@ def _binned_pr_area(steps: Steps, mixed: Array) -> Bounded:
     At best its positives come first, all tied. At worst they come last, in tiny pieces, which
     makes their sum of precisions an integral.
     """
-    total = positive_weight(steps)
+    total = positive_weight(Window(steps))
     holding = steps.positives > 0
     wrong_after = steps.negatives.cumsum() / total
     wrong_before = np.concatenate([[0], wrong_after[:-1]])[holding]
@@ -101,21 +113,21 @@ def _binned_pr_area(steps: Steps, mixed: Array) -> Bounded:
 
 
 class Area(NamedTuple):
-    exact: Callable[[Steps], float]
+    exact: Callable[[Window], float]
+    """The part of the area that lies in a window."""
     binned: Callable[[Steps, Array], Bounded] | None
     """Its second argument marks the bins that hold more than one distinct score."""
     why: str
 
     def of(self, summary: Ranking | Binned, position: int) -> float:
         """One class against the rest. A lone column ranks the other class in reverse."""
-        own = position if _is_table(summary) else classes_of(summary).pivot
+        own = position if _is_table(summary) else summary.classes.pivot
         if isinstance(summary, Binned):
             return self._of_bins(summary.columns[own], own != position)
         if isinstance(summary, Rankings):
-            assert self.exact is roc_area  # which is the same for the other class
+            assert self.exact is _roc_part  # which is the same for the other class
             return roc_areas(summary, own)  # type: ignore[return-value]
-        steps = summary.steps(own)
-        return self.exact(steps if own == position else _reversed(steps))
+        return min(sum(summary.scan(self.exact, own, own != position)), 1.0)
 
     def pooled(self, summary: Ranking | Binned) -> float:
         """Every cell of the table as a case of its own: the micro average."""
@@ -125,17 +137,13 @@ class Area(NamedTuple):
             )
         if isinstance(summary, Binned):
             return self._of_bins(joined([*summary.columns.values()], summary.count), False)
-        rows = summary.rows
-        width = rows.pred.shape[1]
-        hits = (rows.y[:, np.newaxis] == np.arange(width)).ravel()
-        weights = None if rows.weights is None else rows.weights.repeat(width)
-        return self.exact(steps_of(rows.pred.ravel(), hits, weights))
+        return min(sum(summary.scan_cases(self.exact, _pooled_cases)), 1.0)
 
     def averaged(self, summary: Ranking | Binned, average: str | None) -> float | PerClass:
         """Each class against the rest. An average runs over the classes in the truth."""
         if average == "micro":
             return self.pooled(summary)
-        labels, totals = classes_of(summary).labels, _totals(summary)
+        labels, totals = summary.classes.labels, _totals(summary)
         values, errors = np.full((2, len(labels)), np.nan)
         for position in np.flatnonzero(totals).tolist():
             try:
@@ -156,22 +164,18 @@ class Area(NamedTuple):
         assert self.binned is not None
         mixed = bins.highest > bins.lowest
         if reverse:
-            return self.binned(_reversed(bins.steps), mixed[::-1])
+            return self.binned(bins.steps.reversed(), mixed[::-1])
         return self.binned(bins.steps, mixed)
 
 
-ROC = Area(roc_area, _binned_roc_area, "the class is the true one in no row, or in every row")
-PR = Area(pr_area, _binned_pr_area, NEVER_TRUE)
-JOINED_PR = Area(_joined_pr_area, None, NEVER_TRUE)
-
-
-def classes_of(summary: Ranking | Binned) -> Classes:
-    return summary.classes if isinstance(summary, Binned) else summary.rows.classes
+ROC = Area(_roc_part, _binned_roc_area, "the class is the true one in no row, or in every row")
+PR = Area(_pr_part, _binned_pr_area, NEVER_TRUE)
+JOINED_PR = Area(_joined_pr_part, None, NEVER_TRUE)
 
 
 def either_class(summary: Ranking | Binned, value_of: Callable[[int], float]) -> float:
     """A measure that treats two classes alike: by the positive class's column, else by both."""
-    if (positive := classes_of(summary).positive) is not None:
+    if (positive := summary.classes.positive) is not None:
         return value_of(positive)
     first, second = value_of(0), value_of(1)
     if isinstance(first, Bounded) and isinstance(second, Bounded):
@@ -179,39 +183,49 @@ def either_class(summary: Ranking | Binned, value_of: Callable[[int], float]) ->
     return (first + second) / 2
 
 
-def one_versus_one(rows: Rows, average: str | None) -> PerClass:
+def one_versus_one(ranking: Ranking, average: str | None) -> PerClass:
     """Each class's mean AUC against every other, whose mean is that of Hand and Till.
 
     With the classes reweighted to count alike, one sort of a column gives all of its pairs.
     """
-    labels, weights = rows.classes.labels, rows.all_weights()
-    totals = np.bincount(rows.y, weights, len(labels))
+    labels, totals = ranking.classes.labels, ranking.class_totals()
     present = np.flatnonzero(totals)
     if len(present) < 2:
         raise Undefined(ONE_CLASS)
-    within, priors = weights / totals[rows.y], totals / totals.sum()
+    priors = totals / totals.sum()
     values, shares = np.full(len(labels), math.nan), np.zeros(len(labels))
     for position in present.tolist():
-        pairs, shares[position] = within, 1
+        factors, shares[position] = np.ones(len(labels)), 1
         if average == "weighted":  # a pair of classes counts by the weight of both
-            pairs = within * (priors[position] + priors[rows.y])
+            factors = priors[position] + priors
             shares[position] += (len(present) - 2) * priors[position]
-        values[position] = roc_area(steps_of(rows.scores_of(position), rows.y == position, pairs))
+        cases = partial(_reweighted_cases, position, totals, factors)
+        values[position] = min(sum(ranking.scan_cases(_roc_part, cases)), 1.0)
     return PerClass(labels, values, None if average == "per_class" else shares, NEVER_TRUE)
 
 
+def _reweighted_cases(
+    position: int, totals: Floats, factors: Floats, rows: Rows
+) -> tuple[Floats, Array, Floats]:
+    """With each class's weights adding up to its factor."""
+    weights = rows.all_weights() / totals[rows.y] * factors[rows.y]
+    return rows.scores_of(position), rows.y == position, weights
+
+
+def _pooled_cases(rows: Rows) -> tuple[Floats, Array, Floats | None]:
+    width = rows.pred.shape[1]
+    hits = (rows.y[:, np.newaxis] == np.arange(width)).ravel()
+    return rows.pred.ravel(), hits, None if rows.weights is None else rows.weights.repeat(width)
+
+
 def _is_table(summary: Ranking | Binned) -> bool:
-    return len(summary.columns) > 1 if isinstance(summary, Binned) else summary.rows.pred.ndim == 2
-
-
-def _reversed(steps: Steps) -> Steps:
-    return Steps(-steps.scores[::-1], steps.negatives[::-1], steps.positives[::-1])
+    return len(summary.columns) > 1 if isinstance(summary, Binned) else summary.is_table
 
 
 def _totals(summary: Ranking | Binned) -> Floats:
-    count = len(classes_of(summary).labels)
+    count = len(summary.classes.labels)
     if isinstance(summary, Ranking):
-        return np.bincount(summary.rows.y, summary.rows.weights, count).astype(np.float64)
+        return summary.class_totals()
     totals = np.zeros(count)
     for position, bins in summary.columns.items():
         totals[position] = bins.positives.sum()

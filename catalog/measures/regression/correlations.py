@@ -190,7 +190,7 @@ def _on_side(rows: Rows, *, over: bool) -> Floats:
     ),
 )
 def iic(moments: Moments, excess: Sum, over: Sum, shortfall: Sum, under: Sum) -> float:
-    correlation = _correlation(moments)
+    correlation: float = _correlation(moments)
     if not excess.mean and not shortfall.mean:
         return correlation
     if not over.mean or not under.mean:

@@ -7,7 +7,6 @@ import numpy as np
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.define import from_summary, from_terms
 from lossary.catalog.summaries.base import StoredRows
-from lossary.catalog.summaries.quantiles import weighted_quantile
 from lossary.losses.facts import About, Floats
 from lossary.losses.sources import HYNDMAN, MLR3, SKLEARN
 
@@ -184,6 +183,7 @@ def bias(rows: Rows) -> Floats:
     StoredRows,
     prediction="point",
     direction="minimize",
+    sharded=True,
     about=About(
         meaning="Median absolute error: half of the weight has a smaller miss, and half a larger.",
         formula=r"\operatorname{median}_w \, |\hat y_i - y_i|",
@@ -203,8 +203,7 @@ def bias(rows: Rows) -> Floats:
     ),
 )
 def median_ae(kept: StoredRows) -> float:
-    with np.errstate(all="ignore"):
-        return weighted_quantile(absolute_errors(kept.rows), kept.rows.weights, 0.5)
+    return kept.quantile(absolute_errors, 0.5)
 
 
 @from_terms(

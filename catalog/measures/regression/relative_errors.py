@@ -265,7 +265,7 @@ def smape(rows: Rows) -> Floats:
     ),
 )
 def wape(errors: Sum, sizes: Sum) -> Any:
-    size = np.where(sizes.mean < math.inf, sizes.mean, math.nan)[()]
+    size: Any = np.where(sizes.mean < math.inf, sizes.mean, math.nan)[()]
     return ratio(errors.mean, size, "y_true is 0 in every row")
 
 
