@@ -220,6 +220,7 @@ from .evaluation.leaderboards.board import Leaderboard as Leaderboard
 from .evaluation.leaderboards.leaderboard import leaderboard as leaderboard
 from .evaluation.load import load as load
 from .evaluation.machine import Machine as Machine, machine as machine
+from .evaluation.reports.disparity import Disparity as Disparity
 from .evaluation.reports.report import report as report
 from .evaluation.reports.report_table import Report as Report
 from .evaluation.resampling.strategies import (

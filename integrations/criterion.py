@@ -14,7 +14,7 @@ from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.specs import is_several, resolve_all
 from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.folds.response_methods import ResponseMethod
-from lossary.evaluation.folds.target import Target, joint_truth, target_names
+from lossary.evaluation.folds.target import Target, joint_truth, read_groupings, target_names
 from lossary.losses.errors import InputError
 from lossary.losses.stored import record
 
@@ -31,6 +31,11 @@ class Criterion(NamedTuple):
     def maximize(self) -> bool:
         return self.measure.direction == "maximize"
 
+    @property
+    def grouping(self) -> str | None:
+        """The name of a further column that the measure reads, such as "query"."""
+        return self.measure._grouping or self.measure._kind.grouping
+
     def truth(self, y: Any) -> tuple[Array | None, list[Any] | None]:
         """The values of `y`, unless it is coded labels, and the names of its columns."""
         if joint := joint_truth({self.key: self.measure}):
@@ -38,20 +43,30 @@ class Criterion(NamedTuple):
         return None if isinstance(y, Labels) else as_array(y, "y"), target_names(y)
 
     def read(
-        self, response: ResponseMethod, y: Any, classes: Classes | None, output: Array, weights: Any
+        self,
+        response: ResponseMethod,
+        y: Any,
+        classes: Classes | None,
+        output: Array,
+        weights: Any,
+        within: Any = None,
     ) -> float:
-        """The measure's own value, never negated. `classes` are None in regression."""
+        """The measure's own value, never negated. `classes` are None in regression.
+
+        `within` is the column that `grouping` names.
+        """
         size, (values, names) = length(output), self.truth(y)
         check_rows(length(y if values is None else values), "y", size, "the prediction")
         weights = None if weights is None else checked_weights(weights, size, "sample_weight")
         labels = None
-        if classes is not None or self.options.class_weights is not None:
+        if classes is not None or response.reads_labels or self.options.class_weights is not None:
             labels = encode(y, "y")
             refuse_missing(labels, "y", advice="Drop those rows.")
             if self.options.class_weights is not None:
                 weights = with_class_weights(weights, labels, self.options.class_weights)
         measures = {self.key: self.measure}
-        target = Target(values, labels, classes, names, weights, None)
+        given = {self.grouping: within} if self.grouping and within is not None else {}
+        target = Target(values, labels, classes, names, weights, None, read_groupings(given, size))
         fold_scorer = FoldScorer(measures, {self.key: response}, target, self.options)
         scoring = fold_scorer.scoring(measures, response, np.arange(size), output)
         value = scoring.tally().results(scoring.options)[self.key]

@@ -25,7 +25,8 @@ def scorer(measure: Measures, *, operation: Operation | None = None, **options: 
 
     Higher is better there, so **a measure that is minimised comes back negated**. The measure
     picks the model's method as in `evaluate`, unless `operation` names one, and it takes the
-    options of `score`. With metadata routing on, it asks for `sample_weight` by itself.
+    options of `score`. With metadata routing on, it asks for `sample_weight` by itself, and for
+    `query` or `sensitive` if the measure reads one.
 
     >>> from sklearn.dummy import DummyRegressor
     >>> model = DummyRegressor().fit([[0]], [0])
@@ -51,20 +52,31 @@ class Scorer:
         self._criterion, self._operation = criterion, operation
         self._weights_from: bool | str | None = True
 
-    def __call__(self, estimator: Any, X: Any, y_true: Any, *, sample_weight: Any = None) -> float:
+    def __call__(
+        self,
+        estimator: Any,
+        X: Any,
+        y_true: Any,
+        *,
+        sample_weight: Any = None,
+        query: Any = None,
+        sensitive: Any = None,
+    ) -> float:
         key, measure, options = self._criterion
-        check_indexes(y_true=y_true, X=X, sample_weight=sample_weight)
+        grouping, columns = self._criterion.grouping, {"query": query, "sensitive": sensitive}
+        check_indexes(y_true=y_true, X=X, sample_weight=sample_weight, **columns)
         labelled = model_kind(estimator) == "classifier" or hasattr(estimator, "classes_")
         response = choose_responses(
             estimator, {key: measure}, self._operation, options, labelled, y_true
         )[key]
         classes = None
-        if response.has_classes:
+        if response.has_classes or (measure._kind.grouping and response.operation != "predict"):
             classes = self._classes(estimator, y_true, response.operation)
         names = self._criterion.truth(y_true)[1]
         predictor = Predictor.of({key: measure}, {key: response}, classes, names)
         output = predictor(estimator, response.operation, X)
-        value = self._criterion.read(response, y_true, classes, output, sample_weight)
+        within = columns.get(grouping or "")
+        value = self._criterion.read(response, y_true, classes, output, sample_weight, within)
         return value if self._criterion.maximize else -value
 
     def _classes(self, estimator: Any, y_true: Any, operation: Operation) -> Classes:
@@ -116,6 +128,8 @@ class Scorer:
     def get_metadata_routing(self) -> Any:
         request = MetadataRequest(owner=repr(self))
         request.score.add_request(param="sample_weight", alias=self._weights_from)
+        if grouping := self._criterion.grouping:
+            request.score.add_request(param=grouping, alias=True)
         return request
 
     def _accept_sample_weight(self) -> bool:

@@ -89,7 +89,8 @@ def kind_wanted(key: str, measure: Measure, y: Any, options: Options) -> Kind:
 
 def as_given(kind: Kind, options: Options) -> ResponseMethod:
     """For a column of predictions that no model's method explains, and is read as `kind`."""
-    holds = options.prediction or (kind.spec if kind.truth.has_classes else None)
+    labelled = kind.truth.has_classes or kind.truth.numeric is False
+    holds = options.prediction or (kind.spec if labelled else None)
     return ResponseMethod("predict", kind.truth.task, holds)
 
 

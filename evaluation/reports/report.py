@@ -130,7 +130,9 @@ def report_with_intervals(found: Estimation) -> Report:
             tallies, tallies.rows.tolist(), tallies.weights.tolist(), strict=True
         )
     }
-    return laid_out(findings, tallies.names, tallies.whole.measures)
+    result = laid_out(findings, tallies.names, tallies.whole.measures)
+    result._shares_clusters = found.shares_clusters
+    return result
 
 
 def laid_out(

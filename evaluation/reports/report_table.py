@@ -5,6 +5,7 @@ from itertools import compress, zip_longest
 from typing import Any
 
 from lossary.catalog.measures.measure import PARTS, Measure
+from lossary.evaluation.reports.disparity import Disparity, disparity_of
 from lossary.evaluation.reports.report_plot import plot_report
 from lossary.evaluation.tables.table import Table, with_error_bounds
 from lossary.evaluation.tables.wide import WideTable, widen
@@ -21,6 +22,9 @@ class Report(Table):
     `report["value"]` is a column, and iterating gives each line as a dict. `by` names the columns
     that hold the groups. `level`, `method` and `resamples` describe the intervals, or are None.
     """
+
+    _shares_clusters = False
+    """Whether a cluster of the intervals may have rows in several groups."""
 
     def __init__(
         self,
@@ -48,6 +52,19 @@ class Report(Table):
     def wide(self) -> WideTable:
         """The same numbers with a line for each group, and a column for each measure."""
         return widen(self, self.by)
+
+    def disparity(self, reference: Any = None) -> Disparity:
+        """Each group's difference from the group `reference`, and its ratio to it.
+
+        `reference` is a group's label, or a tuple or dict for several columns; by default the
+        group with the most weight. A report that has intervals gives them for both.
+
+        >>> import lossary as lo
+        >>> hired = lo.report("selection_rate", [1, 0, 1, 0], [1, 1, 1, 0], by=list("aabb"))
+        >>> hired.disparity(reference="a")["ratio"]
+        [1.0, 0.5]
+        """
+        return disparity_of(self, reference)
 
     def _about(self) -> dict[str, Any]:
         about = {"level": self.level, "method": self.method, "resamples": self.resamples}

@@ -32,7 +32,7 @@ from lossary.evaluation.reports.report import Findings, laid_out
 from lossary.evaluation.reports.report_table import Report
 from lossary.evaluation.results.scored_folds import ScoredFolds
 from lossary.evaluation.uncertainty.cells import estimates_of
-from lossary.evaluation.uncertainty.design import design_labels, with_design
+from lossary.evaluation.uncertainty.design import design_labels, shares_clusters, with_design
 from lossary.evaluation.uncertainty.methods import intervals_by
 from lossary.evaluation.uncertainty.results import Interval
 from lossary.evaluation.uncertainty.spec import IntervalSpec, check_size
@@ -130,7 +130,11 @@ def by_segment(
         for at in np.flatnonzero(sizes).tolist()
         for key in [segments.keys[at]]
     }
-    return laid_out(found, segments.names, fold_scorer.measures)
+    report = laid_out(found, segments.names, fold_scorer.measures)
+    if design and design.clusters:
+        clusters = design.clusters.codes[joined_rows(result._results)]
+        report._shares_clusters = shares_clusters(design.spec._replace(clusters=clusters), segments)
+    return report
 
 
 def occurring(segments: Segments) -> Segments:

@@ -105,9 +105,11 @@ def _target(scoring: Scoring, columns: Columns, rows: Array, size: int) -> Targe
         classes = classed[0].classes
         labels = Labels(classed[0].y, list(classes.labels), declared=True).take(places)
         labels = labels._replace(codes=labels.codes_in(classes.known), values=classes.known)
+    for own in (part.rows for part in scoring.parts if part.rows.reading.labels and not classed):
+        labels = Labels(own.y, own.reading.labels[0]).take(places)  # type: ignore[index]
     if joint := joint_truth(scoring.measures):
         values, names = joint.read(columns.y_true, scoring.options)
-    elif others := _of_one_view([part for part in scoring.parts if not part.rows.reading.classes]):
+    elif others := _of_one_view([e for e in scoring.parts if e.view.truth.numeric is not False]):
         values = _side_by_side([part.rows.y for part in others])[places]
         names = [part.target for part in others] if others[0].target is not None else None
     weights = scoring.parts[0].rows.weights
@@ -143,6 +145,8 @@ def _output(scoring: Scoring, given: Any, target: Target, rows: Array) -> tuple[
     if reading.classes:
         predicted = Labels(pred, list(reading.classes.labels), declared=True)
         return np.array(reading.classes.known)[predicted.codes_in(reading.classes.known)], options
+    if reading.labels:
+        return np.array(reading.labels[1]).take(pred), options
     if reading.columns and pred.ndim == 2 and target.names is None:
         names = [str(plain_label(each)) for each in reading.columns]
         return unstructured_to_structured(pred, names=names, copy=True), options

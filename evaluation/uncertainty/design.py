@@ -10,7 +10,8 @@ from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.labels import Labels, encode
 from lossary.adapters.columns.missing import refuse_missing
-from lossary.catalog.kinds.units import check_whole_units
+from lossary.catalog.kinds.units import check_whole_units, first_stray
+from lossary.catalog.scoring.groups import Segments
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.evaluation.uncertainty.analytic.sums import bins_of
 from lossary.evaluation.uncertainty.spec import IntervalSpec, Strata
@@ -27,7 +28,7 @@ def with_design(
     rows = scoring.size + scoring.dropped, scoring.kept, scoring.where, beside
     if clusters is not None:
         spec = spec._replace(clusters=design_labels("clusters", clusters, *rows).codes)
-    spec = _with_units(spec, scoring)
+    spec = with_units(spec, scoring)
     if strata is None:
         return spec
     check_indexes(clusters=clusters, strata=strata)
@@ -47,16 +48,25 @@ def with_design(
     return spec._replace(strata=Strata(labels.codes, sizes))
 
 
-def _with_units(spec: IntervalSpec, scoring: Scoring) -> IntervalSpec:
+def with_units(spec: IntervalSpec, scoring: Scoring) -> IntervalSpec:
     """Rows that are scored together, as a query's are, are drawn together."""
     if spec.clusters is not None:
         _check_units(spec.clusters, "clusters", scoring)
         return spec
     if (units := scoring.units) is None:
         return spec
-    codes = np.zeros(scoring.size + scoring.dropped, units.codes.dtype)
+    codes = np.full(scoring.size + scoring.dropped, -1, units.codes.dtype)
     codes[slice(None) if scoring.kept is None else scoring.kept] = units.codes
     return spec._replace(clusters=codes, nouns=scoring.unit_nouns)
+
+
+def shares_clusters(spec: IntervalSpec, segments: Segments) -> bool:
+    """Whether some cluster has rows in several groups."""
+    if spec.clusters is None:
+        return False
+    known = spec.clusters >= 0
+    clusters = Labels(spec.clusters[known], [None] * (int(spec.clusters.max()) + 1))
+    return first_stray(segments.codes[known], clusters) is not None
 
 
 def _check_units(codes: Array, name: str, scoring: Scoring) -> None:

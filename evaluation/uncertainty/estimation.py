@@ -15,7 +15,7 @@ from lossary.evaluation.folds.combine import difference
 from lossary.evaluation.uncertainty.analytic.linearise import check_smooth
 from lossary.evaluation.uncertainty.analytic.streamed import can_stream, first_pass, second_pass
 from lossary.evaluation.uncertainty.cells import Cell, Estimates, estimates_of
-from lossary.evaluation.uncertainty.design import with_design
+from lossary.evaluation.uncertainty.design import shares_clusters, with_design, with_units
 from lossary.evaluation.uncertainty.methods import fields_of, limits_by
 from lossary.evaluation.uncertainty.pairing import beside, naming, prepare_each
 from lossary.evaluation.uncertainty.results import Comparison, Interval, Limits
@@ -35,6 +35,8 @@ class Estimation(NamedTuple):
     """Each is a `Comparison` where there are two predictions."""
     of_side: Callable[[int], dict[Key, dict[Cell, Interval]]] | None = None
     """Works out the intervals of one of two predictions by itself."""
+    shares_clusters: bool = False
+    """Whether a cluster may have rows in several groups."""
 
 
 def estimate(source: DataSource, spec: IntervalSpec) -> Estimation:
@@ -45,7 +47,8 @@ def estimate(source: DataSource, spec: IntervalSpec) -> Estimation:
             spec = spec._replace(streamed={"clusters", "strata"} & source.columns.given().keys())
             tallies, options = first_pass(source)
             limits = partial(second_pass, source, tallies, options, spec)
-            return _estimation(tallies, options, spec, limits)
+            found = _estimation(tallies, options, spec, limits)
+            return found._replace(shares_clusters="clusters" in spec.streamed)
     columns = source.whole()
     scorings = prepare_each(source.measures, columns, source.options)
     others = beside(columns)
@@ -64,7 +67,7 @@ def estimate_rows(
     scorings: Sequence[Scoring], segments: Segments, spec: IntervalSpec
 ) -> Estimation:
     check_size(spec, len(scorings) * len(segments.keys) * len(scorings[0].measures))
-    tallies = []
+    tallies, spec = [], with_units(spec, scorings[0])
     for side, scoring in enumerate(scorings):
         with naming(side, len(scorings)):
             tallies.append(tallies_by(scoring, segments, singly=spec.method == "bootstrap"))
@@ -72,7 +75,8 @@ def estimate_rows(
     def limits(estimates: Estimates, sides: slice) -> dict[Key, dict[Cell, Limits]]:
         return limits_by(scorings[sides], segments, estimates, spec, tallies[sides])
 
-    return _estimation(tallies, scorings[0].options, spec, limits)
+    found = _estimation(tallies, scorings[0].options, spec, limits)
+    return found._replace(shares_clusters=shares_clusters(spec, segments))
 
 
 def _estimation(

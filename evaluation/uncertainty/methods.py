@@ -16,6 +16,7 @@ from lossary.evaluation.uncertainty.analytic.influence import Linearisation
 from lossary.evaluation.uncertainty.analytic.linearise import check_smooth
 from lossary.evaluation.uncertainty.bootstrap import resampled
 from lossary.evaluation.uncertainty.cells import Cell, Estimates, cell_name
+from lossary.evaluation.uncertainty.design import with_units
 from lossary.evaluation.uncertainty.draws import units_of
 from lossary.evaluation.uncertainty.expansion import expansion_of, percentile_limits
 from lossary.evaluation.uncertainty.results import Interval, Limits, no_limits
@@ -31,6 +32,7 @@ def intervals_by(
     tallies: Mapping[Key, Tally] | None = None,
 ) -> dict[Key, dict[Cell, Interval]]:
     """The interval of each estimate, from rows that have been checked. Nothing warns here."""
+    spec = with_units(spec, scoring)
     found = limits_by([scoring], segments, estimates, spec, None if tallies is None else [tallies])
     return {
         key: {

@@ -60,7 +60,10 @@ class EvalMetric:
 
     def __call__(self, predictions: Any, data: Any) -> Any:
         """(name, value, higher is better) for a `Dataset`, and (name, value) for a `DMatrix`."""
-        value = self._value(targets_of(data), predictions, weights_of(data))
+        if self._criterion.grouping:
+            value = self._value_within(data, predictions)
+        else:
+            value = self._value(targets_of(data), predictions, weights_of(data))
         if not is_dmatrix(data):
             return self._criterion.key, value, self._criterion.maximize
         if 0 < abs(value) < 1e-4:
@@ -129,6 +132,20 @@ class EvalMetric:
         elif response.is_linked:
             output = np.column_stack([1 - output, output])
         return self._criterion.read(response, truth, classes, output, weights)
+
+    def _value_within(self, data: Any, scores: Any) -> float:
+        """For a measure of ranked lists, whose queries are the data's groups."""
+        key, measure, _ = self._criterion
+        sizes, weights = data.get_group(), weights_of(data)
+        if not measure._kind.grouping or sizes is None or not len(sizes):
+            raise InputError(
+                f"{key} needs each row's {self._criterion.grouping} group. A booster's data can "
+                "hold only queries, as its group= or qid=."
+            )
+        query = np.arange(len(sizes)).repeat(sizes)
+        if weights is not None and is_dmatrix(data):  # which has one for each query
+            weights = np.asarray(weights)[query]
+        return self._criterion.read(self._response, targets_of(data), None, scores, weights, query)
 
     def _value_of_labels(self, y: Array, labels: Array, weights: Any) -> float:
         """For an objective that gives each row's class, as XGBoost's multi:softmax does."""
