@@ -113,6 +113,8 @@ class Measure:
     """Whether it only scans its stored rows, which may then lie on disk or on a cluster."""
     _undefined: str = ""
     """Why it has no value where a term is not finite, if that is how it comes about."""
+    _may_give_nan: bool = False
+    """Whether a term may be NaN for no stated reason, as that of a user's function may."""
     _from_training: Callable[..., dict[str, Any]] | None = None
     """From a training fold's y and weights to the parameters that the caller left out."""
     _stepwise: bool = False

@@ -17,6 +17,14 @@ from lossary.losses.stored import record
 _LEAST = float(np.finfo(np.float64).tiny)
 
 
+def skipping(measure: Measure) -> Measure:
+    """A mean of terms that may lack a value, without those rows. Other measures stay the same."""
+    if measure._from_training or not (measure._undefined or measure._may_give_nan):
+        return measure  # a scale from the training rows is wanting in every row or in none
+    summed = [recipe.kind for recipe in measure._recipes()] == [Sum]
+    return skipping_rows(measure) if summed else measure
+
+
 @record
 def skipping_rows(measure: Measure) -> Measure:
     """`measure`, which is one `Sum`, as sums over the rows that have a value.

@@ -162,6 +162,7 @@ def from_function(
         _recipes_for=recipes,
         _origin=(from_function, function, name, *facts),
         _whole_weights=whole_weights,
+        _may_give_nan=True,
         _terms=terms if has_terms else None,
         _per_unit=per_unit if kind.grouping else None,
         _grouping="sensitive" if grouped else None,

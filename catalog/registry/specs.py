@@ -8,14 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from lossary.catalog.kinds.options import PUBLIC, SKIP, Options
+from lossary.catalog.kinds.options import PUBLIC, Options
 from lossary.catalog.kinds.truths import CLASS
 from lossary.catalog.measures.measure import Measure, asks_for_labels
-from lossary.catalog.measures.skipping import skipping_rows
 from lossary.catalog.registry.from_function import check_pos_label, from_function
 from lossary.catalog.registry.from_loss import from_loss
 from lossary.catalog.registry.names import Definition, builtin, definitions, find, name_of, normal
-from lossary.catalog.summaries.base import Sum
 from lossary.losses.base import Loss
 from lossary.losses.errors import InputError, Option, warn
 
@@ -75,18 +73,7 @@ def resolve_all(
             for key, measure in measures.items():
                 check_pos_label(key, measure, options.positive)
         check_used(options, measures)
-        if options.undefined == SKIP:
-            return {key: _skipping(each) for key, each in measures.items()}
     return measures
-
-
-def _skipping(measure: Measure) -> Measure:
-    """A mean of terms that may lack a value, without those rows. Other measures stay the same."""
-    maker = measure._origin[0]
-    if measure._from_training or not (measure._undefined or maker is from_function):
-        return measure  # a scale from the training rows is wanting in every row or in none
-    summed = [recipe.kind for recipe in measure._recipes_for(**measure.params)] == [Sum]
-    return skipping_rows(measure) if summed else measure
 
 
 def check_used(options: Options, measures: Mapping[str, Measure]) -> None:

@@ -7,10 +7,11 @@ from lossary.adapters.columns.arrays import is_table
 from lossary.adapters.columns.classes import Classes, format_labels
 from lossary.adapters.margins import MULTICLASS_ADVICE
 from lossary.catalog.kinds.base import Description, Kind, Matched, kind_named
-from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.options import SKIP, Options
 from lossary.catalog.kinds.rows import Limit
 from lossary.catalog.kinds.truths import FRACTION, Truth
 from lossary.catalog.measures.measure import Measure
+from lossary.catalog.measures.skipping import skipping
 from lossary.catalog.summaries.base import Recipe
 from lossary.losses.errors import Y_PRED, InputError, Option
 
@@ -69,6 +70,8 @@ def takes_fractions(measures: dict[str, Measure], options: Options) -> bool:
 
 
 def plan(measures: dict[str, Measure], columns: Description, options: Options) -> Plan:
+    if options.undefined == SKIP:
+        return _plan({key: skipping(each) for key, each in measures.items()}, columns, options)
     if len(measures) > 1:
         return _plan(measures, columns, options)
     ((key, only),) = measures.items()  # the commonest call, which is often made many times

@@ -51,7 +51,7 @@ def prepare(
     known, memo = {} if plans is None else plans, (description, options.prediction)
     if memo not in known:
         known[memo] = plan(measures, description, options)
-    views = known[memo].views
+    measures, views = known[memo]
     for name in groups:
         if all(view.grouping != name for view in views):
             raise InputError(

@@ -1,5 +1,6 @@
 """`undefined="skip"` leaves what has no value out of an average, and says how much."""
 
+import json
 import math
 import pickle
 
@@ -9,6 +10,7 @@ from sklearn.dummy import DummyRegressor
 from sklearn.metrics import precision_score
 
 import lossary as lo
+from lossary._cli import main
 
 SKIP = {"undefined": "skip"}
 rng = np.random.default_rng(0)
@@ -111,3 +113,17 @@ def test_a_threshold_curve_skips_as_the_measure_does():
 def test_another_word_is_refused():
     with pytest.raises(lo.InputError, match='a number or "skip"'):
         lo.mae([1], [1], undefined="drop")
+
+
+@pytest.mark.filterwarnings("ignore:mape (leaves out|has no finite)")
+def test_the_shell_files_and_a_finished_evaluation_skip_too(tmp_path, capsys):
+    path, expected = tmp_path / "a.csv", pytest.approx(lo.mape(Y[KEPT], P[KEPT]))
+    np.savetxt(path, np.c_[Y, P], delimiter=",", header="y,p", comments="")
+    flags = "--target y --pred p -m mape --undefined skip --json"
+    assert main(["score", str(path), *flags.split()]) == 0
+    assert json.loads(capsys.readouterr().out)["results"][0]["value"] == expected
+    streamed = lo.interval("mape", "y", "p", data=path, method="analytic", **SKIP)
+    assert streamed.low == pytest.approx(lo.interval("mape", Y, P, method="analytic", **SKIP).low)
+    model = DummyRegressor(strategy="constant", constant=2)
+    again = lo.evaluate(model, Y[:, None], Y, measure="mape").score(**SKIP)
+    assert again.measurement["mape"] == pytest.approx(np.mean(abs(2 / Y[KEPT] - 1)))
