@@ -100,6 +100,11 @@ from .catalog.measures.fairness.parity import (
     equal_opportunity_difference as equal_opportunity_difference,
     equalized_odds_difference as equalized_odds_difference,
     selection_rate as selection_rate,
+from .catalog.measures.distributions.proper_scores import (
+    crps as crps,
+    dawid_sebastiani as dawid_sebastiani,
+    energy_score as energy_score,
+    log_density_loss as log_density_loss,
 )
 from .catalog.measures.measure import Measure as Measure
 from .catalog.measures.multilabel.of_rows import (
@@ -210,11 +215,13 @@ from .evaluation.curves.functions import (
     gain_curve as gain_curve,
     lift_curve as lift_curve,
     lorenz_curve as lorenz_curve,
+    pit_histogram as pit_histogram,
     pr_curve as pr_curve,
     roc_curve as roc_curve,
     threshold_curve as threshold_curve,
 )
 from .evaluation.curves.loss_plot import plot_losses as plot_losses
+from .evaluation.curves.pit import PitHistogram as PitHistogram
 from .evaluation.curves.threshold_curve import ThresholdCurve as ThresholdCurve
 from .evaluation.leaderboards.board import Leaderboard as Leaderboard
 from .evaluation.leaderboards.leaderboard import leaderboard as leaderboard

@@ -2,6 +2,7 @@
 
 import inspect
 from itertools import islice
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,20 @@ from lossary.adapters.models.nesting import descends_from, is_pipeline, layers, 
 from lossary.losses.errors import InputError
 
 
+class KeptOutputs(SimpleNamespace):
+    """What stands for a model that is gone: an attribute for each operation that it gave."""
+
+
 def offers(model: Any, operation: str) -> bool:
     """Whether the model has that method or, for "predict_std", takes `return_std` in `predict`."""
     if operation != "predict_std":
         return hasattr(model, operation)
+    if isinstance(model, KeptOutputs):
+        return operation in vars(model)
     if (inner := _passes_on_to(model)) is not None:
         return offers(inner, operation)
-    return hasattr(model, "predict") and "return_std" in inspect.signature(model.predict).parameters
+    predict = getattr(model, "predict", None)
+    return inspect.ismethod(predict) and "return_std" in inspect.signature(predict).parameters
 
 
 def means_and_deviations(model: Any, X: Any) -> Array:

@@ -16,7 +16,7 @@ from lossary.catalog.sources.files import FileSource
 from lossary.evaluation.curves.functions import Predicted
 from lossary.losses.errors import InputError
 
-Kind = Literal["roc", "pr", "calibration", "gain", "lift", "threshold", "lorenz"]
+Kind = Literal["roc", "pr", "calibration", "gain", "lift", "threshold", "lorenz", "pit"]
 
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
@@ -56,10 +56,11 @@ def curve(
     parts
         More files with the same columns.
     target
-        The column of true classes, or of numbers for lorenz, gain and calibration.
+        The column of true classes, or of numbers for lorenz, pit, gain and calibration.
     pred
         The column of the positive class's probability or score. Repeat it for one column per
-        class, in columns named for the classes or as CLASS=COLUMN.
+        class, in columns named for the classes or as CLASS=COLUMN. For pit, give each member
+        or parameter.
     out
         A picture to write (.png, .svg, .pdf, .jpg), or a file of the points (.csv, .json).
     weights
@@ -70,7 +71,7 @@ def curve(
     measure
         For threshold: a measure of labels, f1 by default, or "expected_cost([[0, 1], [5, 0]])".
     bins
-        For calibration: the number of bins, 10 by default.
+        For calibration and pit: the number of bins, 10 by default.
     strategy
         For calibration: bins of equal width (the default for classes), or of equal weight.
     prediction
@@ -91,8 +92,9 @@ def curve(
         if kind != "threshold":
             raise InputError(f"--measure belongs to the threshold curve, not to {kind}.")
         resolve(measure)
-    if kind != "calibration" and (bins is not None or strategy):
-        raise InputError(f"--bins and --strategy belong to the calibration curve, not to {kind}.")
+    if kind != "calibration" and (strategy or (bins is not None and kind != "pit")):
+        flag = "--strategy belongs" if strategy else "--bins belongs to pit and"
+        raise InputError(f"{flag} to the calibration curve, not to {kind}.")
     picture = out if out and out.suffix.lower() in _PICTURES else None
     out = None if picture else out
     if out and not (json or csv or out.suffix.lower() in (".csv", ".json")):
@@ -111,6 +113,8 @@ def curve(
         result = predicted.threshold(measure or "f1", {})
     elif kind == "calibration":
         result = predicted.calibration(10 if bins is None else bins, strategy)
+    elif kind == "pit":
+        result = predicted.pit(10 if bins is None else bins)
     else:
         result = getattr(predicted, kind)()
 

@@ -18,27 +18,38 @@ from lossary.catalog.kinds.rows import Reading, Rows
 from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Option
 from lossary.losses.facts import Floats
 
+NORMAL = "distribution(norm)"
+"""What a model gives with its standard deviations."""
+
 
 class Spread(Kind):
     """Several numbers in each row, which together predict one."""
 
     layout: str
     """The columns that it needs, for an error: "one per quantile"."""
+    methods: tuple[str, ...] = ("predict_std", "predict")
+
+    def given_by(self, model: Any, operation: Operation) -> str | None:
+        return NORMAL if operation == "predict_std" else None
 
     def output(self, model: Any, operation: Operation, X: Any, wanted: Wanted) -> Array:
         output = raw_prediction(model, X)
         if not hasattr(output, "__len__"):
-            output = self._of_model(output, X)
+            output = self._columns_of(output, X)
         table = _as_table(self.convert(output, Options()))
-        table = self.arranged(table, column_names(output), wanted.names)
+        table = self.of_model(table, column_names(output), wanted.names)
         return table[:, 0] if table.shape[1] == 1 else table
 
-    def _of_model(self, output: Any, X: Any) -> Any:
+    def _columns_of(self, output: Any, X: Any) -> Any:
         """The columns of an object that a model gave. Its kind must be known before any fit."""
         kind, table = unpack(output, np.empty(row_count(X))) or (self, output)
         if kind.spec != self.spec:
             raise InputError(f"It gives {kind.noun}. Pass ", Option("prediction", kind.spec), ".")
         return table
+
+    def of_model(self, table: Array, names: list[Any] | None, targets: list[Any] | None) -> Array:
+        """A model's table, whose names are not kept."""
+        return self.arranged(table, names, targets)
 
     def arranged(self, table: Array, names: list[Any] | None, targets: list[Any] | None) -> Array:
         """The columns in the order that measures read them, where their names say it."""
@@ -90,6 +101,10 @@ class Predictive(Spread):
         raise NotImplementedError
 
     def means(self, matched: Matched, key: str) -> Floats:
+        raise NotImplementedError
+
+    def shares_below(self, rows: Rows) -> tuple[Floats, Floats]:
+        """The probability that each row gave to less than its truth, and to no more than it."""
         raise NotImplementedError
 
     def bounds(self, matched: Matched, alpha: float | None, key: str) -> Floats:

@@ -18,7 +18,7 @@ from lossary.catalog.registry.specs import MeasureLike, check_used, is_several, 
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.sources.base import DataSource
 from lossary.catalog.sources.opening import open_source
-from lossary.catalog.summaries.base import StoredRows, Summary
+from lossary.catalog.summaries.base import Recipe, StoredRows, Summary
 from lossary.catalog.summaries.binned import bin_count
 from lossary.catalog.summaries.ranking import Ranking
 from lossary.evaluation.curves.amount_curves import (
@@ -35,6 +35,7 @@ from lossary.evaluation.curves.curve_kinds import (
     PrCurve,
     RocCurve,
 )
+from lossary.evaluation.curves.pit import PitHistogram, PitShares
 from lossary.evaluation.curves.threshold_curve import ThresholdCurve
 from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Option
 from lossary.losses.facts import NON_NEGATIVE
@@ -70,6 +71,18 @@ class Predicted(NamedTuple):
     def lorenz(self) -> LorenzCurve:
         rows = self._amounts("lorenz_curve", _truth=NON_NEGATIVE)
         return LorenzCurve(rows, stand_in(self.options.undefined))
+
+    def pit(self, bins: int) -> PitHistogram:
+        name, recipe = "pit_histogram", Recipe(PitShares, (_checked_bins("pit_histogram", bins),))
+        measure = dataclasses.replace(
+            all_measures()["crps"],
+            _also_reads=("distribution",),
+            _recipes_for=lambda **_: (recipe,),
+            _propagates_nan=False,
+        )
+        shares = self._summary(name, measure)
+        assert isinstance(shares, PitShares)
+        return PitHistogram(shares)
 
     def lift(self) -> Any:
         return self._each(self._ranking("lift_curve"), LiftCurve)
@@ -277,6 +290,26 @@ def calibration_curve(
     ([0.25, 0.75], [0.5, 1.0], [2.0, 1.0])
     """
     return _given(y_true, y_pred, weights, data, options).calibration(bins, strategy)
+
+
+def pit_histogram(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = None,
+    data: Any = None,
+    bins: int = 10,
+    **options: Any,
+) -> PitHistogram:
+    """Where the truths fall in their predicted distributions, as a share of the weight in each bin.
+
+    `y_pred` is an ensemble or a distribution. Honest ones give a level histogram. A truth with a
+    probability of its own, as a count has, is spread evenly over the range that this takes up.
+
+    >>> pit_histogram([2, 9], [[1, 2, 2, 6], [1, 2, 2, 6]], bins=4).shares.tolist()
+    [0.0, 0.25, 0.25, 0.5]
+    """
+    return _given(y_true, y_pred, weights, data, options).pit(bins)
 
 
 def threshold_curve(

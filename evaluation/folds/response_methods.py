@@ -7,7 +7,7 @@ from lossary.adapters.models.deviations import offers
 from lossary.adapters.models.estimators import Operation, model_kind, model_name
 from lossary.catalog.kinds.base import Kind, kind_named
 from lossary.catalog.kinds.options import Options
-from lossary.catalog.kinds.truths import CLASS
+from lossary.catalog.kinds.truths import CLASS, NUMBER
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.from_function import check_pos_label
 from lossary.catalog.scoring.plan import describe, kinds_held, kinds_read
@@ -71,14 +71,20 @@ def choose_responses(
         _check_prediction(key, response, options.prediction, labelled)
         check_pos_label(key, measure, options.positive)
         responses[key] = response
-    # What one measure says of `predict` holds for the others, also when they are scored apart.
+    return agreed(measures, responses, options)
+
+
+def agreed(
+    measures: Mapping[str, Measure], responses: dict[str, ResponseMethod], options: Options
+) -> dict[str, ResponseMethod]:
+    """What one measure says of `predict` holds for the others, also when they are scored apart."""
     alike = {
-        k: measures[k] for k, r in responses.items() if r[::2] == ("predict", options.prediction)
+        key: each
+        for key, each in measures.items()
+        if responses[key].operation == "predict" and responses[key].task == NUMBER.task
     }
-    for key, held in kinds_held(alike, options.prediction).items():
-        if held is not None:
-            responses[key] = responses[key]._replace(prediction=held.spec)
-    return responses
+    held = kinds_held(alike, options.prediction).items()
+    return responses | {k: responses[k]._replace(prediction=kind.spec) for k, kind in held if kind}
 
 
 def kind_wanted(key: str, measure: Measure, y: Any, options: Options) -> Kind:

@@ -42,8 +42,8 @@ def evaluate(
     - `series`: each row's series, in one column or several. mase and rmsse scale each by itself.
     - `rows`: the positions, or a mask, of the only rows to use.
     - `repeats`: how many times to draw the folds.
-    - `operation`: "predict", "predict_proba" or "decision_function", for all measures, or in a
-      mapping or list for each. By default each measure picks its own.
+    - `operation`: "predict", "predict_proba", "decision_function" or "predict_std", for all
+      measures, or in a mapping or list for each. By default each measure picks its own.
     - `n_jobs`: folds to fit at once, in joblib's active backend. No result depends on it.
     - `keep_models`: keep each fold's fitted model in `models`.
     - `positive` and any other keyword are as in `score`.

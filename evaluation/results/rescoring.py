@@ -2,13 +2,13 @@
 
 import contextlib
 from collections.abc import Collection, Mapping, Sequence
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from lossary.adapters.columns.classes import Classes, with_positive
 from lossary.adapters.columns.indexes import check_indexes
+from lossary.adapters.models.deviations import KeptOutputs
 from lossary.catalog.confusion_matrix import ConfusionMatrix, shown
 from lossary.catalog.kinds.base import Description, kind_named
 from lossary.catalog.kinds.options import PUBLIC, Options
@@ -21,6 +21,7 @@ from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.folds.out_of_fold import joined
 from lossary.evaluation.folds.response_methods import (
     ResponseMethod,
+    agreed,
     as_given,
     choose_responses,
     kind_wanted,
@@ -56,7 +57,8 @@ def rescored(
         or ("threshold" in stated and each._kind.takes_threshold)
     }
     responses = _responses(old, changed, operations, options, results[0].predictions)
-    new = FoldScorer(measures, old.responses | responses, old.target, options)
+    responses = agreed(old.measures | measures, old.responses | responses, options)
+    new = FoldScorer(measures, responses, old.target, options)
     new = new._replace(target=_completed(new, within))
     if stated.get("positive") is not None and (classes := new.target.classes):
         chosen = with_positive(classes.known, options.positive)._replace(ordered=classes.ordered)
@@ -131,8 +133,16 @@ def _responses(
         return {key: as_given(kinds[key], options) for key in measures}
     if old.joint and reads and options.prediction is None:
         options = options._replace(prediction=reads[0])  # as the model said, which is gone
-    model = SimpleNamespace(**dict.fromkeys(outputs))
+    model = KeptOutputs(**dict.fromkeys(outputs))
     labelled, y = old.target.classes is not None, old.target.values
+    points = (
+        any(
+            (each.operation, each.prediction) == ("predict", None)
+            for each in old.responses.values()
+        )
+        and outputs["predict"].ndim == 1
+        and options.prediction is None
+    )
 
     def choose(key: str, operation: Any) -> ResponseMethod:
         own = {key: measures[key]}
@@ -140,7 +150,10 @@ def _responses(
 
     for key, each in measures.items():
         wanted = [operations[key]] if operations.get(key) else None
-        wanted = wanted or list(kind_wanted(key, each, y, options).methods)
+        if not wanted:
+            wanted = list(kind_wanted(key, each, y, options).methods)
+            if "predict_std" in wanted and points:  # the model may have known their spread
+                wanted.remove("predict")
         if not outputs.keys() & wanted:
             others = []
             for operation in outputs:

@@ -149,18 +149,25 @@ class Evaluation(ScoredFolds, Shown):
 
     def gain_curve(self, *, positive: Any = None) -> Any:
         """The gain curve of the out-of-fold predictions."""
-        return self._for_curves(positive).gain()
+        return self._for_either(positive).gain()
+
+    def lorenz_curve(self) -> Any:
+        """The Lorenz curve of a regressor's out-of-fold predictions."""
+        return self._of_numbers().lorenz()
+
+    def pit_histogram(self, *, bins: int = 10) -> Any:
+        """The PIT histogram of the out-of-fold distributions."""
+        return self._of_numbers(spread=True).pit(bins)
 
     def lift_curve(self, *, positive: Any = None) -> Any:
         """The lift curve of the out-of-fold predictions."""
         return self._for_curves(positive).lift()
 
     def calibration_curve(
-        self, *, bins: int = 10, strategy: str = "uniform", positive: Any = None
+        self, *, bins: int = 10, strategy: str | None = None, positive: Any = None
     ) -> Any:
-        """The calibration curve of the out-of-fold probabilities."""
-        predicted = self._for_curves(positive)
-        return predicted.calibration(bins, strategy)
+        """The calibration curve of the out-of-fold probabilities, or numbers."""
+        return self._for_either(positive).calibration(bins, strategy)
 
     def threshold_curve(self, measure: Any, *, positive: Any = None, **parameters: Any) -> Any:
         """A measure of labels against the threshold, on the out-of-fold predictions."""
@@ -299,6 +306,13 @@ class Evaluation(ScoredFolds, Shown):
         predicted = fold_curves.predicted(self._fold_scorer, self._results, positive)
         _warn_of(curve_caveats(self))
         return predicted
+
+    def _of_numbers(self, *, spread: bool = False) -> Predicted:
+        return fold_curves.of_numbers(self._fold_scorer, self._results, spread=spread)
+
+    def _for_either(self, positive: Any) -> Predicted:
+        numeric = self._fold_scorer.target.classes is None and positive is None
+        return self._of_numbers() if numeric else self._for_curves(positive)
 
     def _with_warnings(self) -> "Evaluation":
         warn_of_gaps(self._fold_scorer.measures, self._results)

@@ -1,12 +1,19 @@
 """Equally likely draws from each row's predicted distribution, in any order."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from lossary.adapters.columns.levels import Levels
-from lossary.catalog.kinds.base import Example, Forecasts, Matched
-from lossary.catalog.kinds.spread import Predictive
+from lossary.adapters.columns.arrays import Array, column_names
+from lossary.adapters.columns.classes import format_labels
+from lossary.adapters.columns.families import names_a_normal
+from lossary.adapters.columns.levels import Levels, rising_order
+from lossary.catalog.kinds.base import Example, Forecasts, Given, Matched
+from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.rows import Rows
+from lossary.catalog.kinds.spread import NORMAL, Predictive
+from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import Floats
 
 
@@ -20,6 +27,19 @@ class Ensemble(Predictive):
         [[1, 2, 2, 6], [0, 0, 1, 3], [2, 3, 5, 6]],
         [4, 1, 2],
     )
+
+    def match(self, given: Given, options: Options) -> list[Matched]:
+        if options.prediction is None:
+            _check_names(column_names(given.inputs[1]))
+        return super().match(given, options)
+
+    def of_model(self, table: Array, names: list[Any] | None, targets: list[Any] | None) -> Array:
+        _check_names(names)
+        return table
+
+    def shares_below(self, rows: Rows) -> tuple[Floats, Floats]:
+        y = rows.y[:, None]
+        return (rows.pred < y).mean(axis=1), (rows.pred <= y).mean(axis=1)
 
     def quantiles(self, matched: Matched, levels: Levels, key: str) -> Floats:
         return np.quantile(matched.pred, levels, axis=1).T
@@ -35,6 +55,23 @@ class Ensemble(Predictive):
             lies += [members + rng.normal(0, size, width) for size in (0.05, 0.5)]
             honest, *dishonest = (np.tile(each, (width, 1)) for each in (members, *lies))
             yield Forecasts(members, np.ones(width), honest, dishonest)
+
+
+def _check_names(names: list[Any] | None) -> None:
+    """Refuse to take for draws what is named as something else."""
+    if names_a_normal(names):
+        what, advice = "a mean and its spread", Option("prediction", NORMAL)
+    elif len(names or ()) > 1 and rising_order(names):
+        what, advice = "quantiles", Option("prediction", "quantiles")
+    else:
+        return
+    raise InputError(
+        f"The columns {format_labels(names or ())} are named like {what}, not like draws. Pass ",
+        advice,
+        ", or ",
+        Option("prediction", "ensemble"),
+        " if they are draws.",
+    )
 
 
 KIND = Ensemble()

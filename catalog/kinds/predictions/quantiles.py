@@ -23,6 +23,7 @@ from lossary.losses.facts import Floats
 class Quantiles(Predictive):
     name, title, noun, per_row = "quantiles", "Quantiles", "quantiles", "quantiles"
     layout, widths = "one per quantile", (3, *range(1, 100))
+    usual = ("crps", "coverage")
     example = Example(
         "Delivery times in days, with three predicted quantiles, weighted by parcels",
         [3, 5, 9],

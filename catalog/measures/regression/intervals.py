@@ -127,7 +127,7 @@ def interval_width(rows: Rows, *, alpha: float | None = None) -> Floats:
             "plus ½. With many evenly spaced levels it nears the CRPS.",
             "Quantiles that cross are scored as they stand, not sorted.",
         ),
-        related=("interval_score", "quantile_score", "QuantileLoss", "coverage", "mae"),
+        related=("interval_score", "quantile_score", "crps", "QuantileLoss", "coverage", "mae"),
         aliases=("wis", "multi-quantile score"),
         tags=("probabilistic forecasting", "quantiles", "uncertainty", "epidemics"),
         chinese="加权区间评分",

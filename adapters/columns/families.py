@@ -1,0 +1,158 @@
+"""SciPy's families of distributions, and their parameters as the columns of a table."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lossary.adapters.columns.arrays import Array, as_array, library
+from lossary.adapters.columns.classes import format_labels
+from lossary.adapters.columns.levels import words_of
+from lossary.losses.errors import Y_PRED, Y_TRUE, InputError
+from lossary.losses.facts import Floats
+
+_DEFAULTS = {"loc": 0.0, "scale": 1.0}
+_OF_NORMAL = {
+    **dict.fromkeys(("loc", "mean", "mu"), "loc"),
+    **dict.fromkeys(("scale", "sd", "std", "stdev", "stddev", "sigma"), "scale"),
+}
+_VARIANCE = {"var", "variance"}
+_RANDOM_VARIABLES = {
+    "Normal": ("norm", {"loc": "mu", "scale": "sigma"}),
+    "Binomial": ("binom", {"n": "n", "p": "p"}),
+}
+"""The classes of SciPy's newer interface: each one's family, and its names for the parameters."""
+
+
+class Family(NamedTuple):
+    name: str
+    scipy: Any
+    shapes: tuple[str, ...]
+    counts: bool
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return (*self.shapes, "loc") if self.counts else (*self.shapes, "loc", "scale")
+
+    def split(self, table: Floats) -> tuple[list[Floats], Floats, Any]:
+        """The shapes, the location and the scale, from a table with every parameter."""
+        at = len(self.shapes)
+        return [*table.T[:at]], table[:, at], 1.0 if self.counts else table[:, at + 1]
+
+    def roles(self, names: Sequence[Any] | None, width: int) -> Sequence[str]:
+        """The parameter in each column: by name, or else all of them or the shapes, in order."""
+        known = _OF_NORMAL if self.name == "norm" else {each: each for each in self.parameters}
+        named = [_role(name, known) for name in names or ()]
+        if not any(named) and width in (len(self.shapes), len(self.parameters)):
+            return self.parameters[:width]
+        found = [role for role in named if role]
+        needed = self.shapes if self.name != "norm" else self.parameters
+        if len(set(found)) == width and set(needed) <= set(found):
+            return found
+        # Two columns of a gamma would be its shape and its location, where its scale is meant.
+        raise InputError(
+            f"The parameters of {self.name} are {', '.join(self.parameters)}, but ",
+            Y_PRED,
+            f" has {format_labels(names) if names else f'{width} columns'}. Name each column for "
+            "its parameter, or give them all in that order.",
+        )
+
+    def completed(self, table: Array, names: Sequence[Any] | None) -> Array:
+        """With a column for every parameter, in their order."""
+        if self.name == "norm" and any(_VARIANCE & {*words_of(name)} for name in names or ()):
+            raise InputError(Y_PRED, " holds a variance. Pass its square root.")
+        roles = tuple(self.roles(names, table.shape[1]))
+        if roles == self.parameters:
+            return table
+        given = dict(zip(roles, table.T, strict=True))
+        return np.column_stack(
+            [given[p] if p in given else np.full(len(table), _DEFAULTS[p]) for p in self.parameters]
+        )
+
+    def check(self, table: Floats, where: Callable[[int], str]) -> None:
+        """A scale of 0 is allowed: the distribution is then certain of its location."""
+        shapes, loc, scale = self.split(table)
+        valid = np.isfinite(loc) & np.isfinite(scale) & (scale >= 0) & self._allows(shapes)
+        if not valid.all():
+            row = int(valid.argmin())
+            values = ", ".join(
+                f"{p}={x:g}" for p, x in zip(self.parameters, table[row], strict=True)
+            )
+            rule = " A scale cannot be negative." * bool(np.any(scale < 0))
+            raise InputError(
+                Y_PRED,
+                f" has parameters that no {self.name} distribution has in "
+                f"{int((~valid).sum()):,} of its rows; the first is {values} at {where(row)}.",
+                rule,
+            )
+
+    def valid_row(self) -> list[float]:
+        """The parameters of some member of the family."""
+        tried = itertools.product((2.0, 0.5, 1.0), repeat=len(self.shapes))
+        shapes = next(each for each in tried if self._allows(each))
+        return [*shapes, *(_DEFAULTS[name] for name in self.parameters[len(shapes) :])]
+
+    def _allows(self, shapes: Sequence[Any]) -> Any:
+        with np.errstate(all="ignore"):
+            return ~np.isnan(self.scipy.support(*shapes)[0])
+
+
+def _role(name: Any, known: dict[str, str]) -> str | None:
+    if name in known:
+        return known[name]
+    return next((known[word] for word in reversed(words_of(name)) if word in known), None)
+
+
+def names_a_normal(names: Sequence[Any] | None) -> bool:
+    """Whether the columns are named as a mean and a standard deviation, or a variance, are."""
+    known = _OF_NORMAL | dict.fromkeys(_VARIANCE, "scale")
+    return len(names or ()) == 2 and "scale" in {_role(name, known) for name in names or ()}
+
+
+@cache
+def family_named(name: str) -> Family:
+    from scipy import stats
+
+    found = getattr(stats, name, None)
+    if not isinstance(found, stats.rv_continuous | stats.rv_discrete) or name == "poisson_binom":
+        raise InputError(
+            f"{name!r} is not a family of scipy.stats with a number for each parameter, as norm, "
+            "t, gamma, poisson and nbinom are. For another, pass draws or quantiles."
+        )
+    shapes = tuple((found.shapes or "").replace(",", " ").split())
+    return Family(name, found, shapes, isinstance(found, stats.rv_discrete))
+
+
+def columns_of(distribution: Any, y_true: Any) -> tuple[Family, dict[str, Any]] | None:
+    """For one of SciPy's distributions: its family, and each parameter's value in every row."""
+    if library(distribution) != "scipy" or not hasattr(distribution, "cdf"):
+        return None
+    kind = type(distribution).__name__.removeprefix("Standard")
+    if kind in _RANDOM_VARIABLES:
+        name, attributes = _RANDOM_VARIABLES[kind]
+        family = family_named(name)
+        given = {ours: getattr(distribution, theirs) for ours, theirs in attributes.items()}
+    elif hasattr(distribution, "kwds") and type(distribution.dist).__module__.startswith("scipy."):
+        family = family_named(distribution.dist.name)
+        given = dict(zip(family.parameters, distribution.args, strict=False)) | distribution.kwds
+    else:
+        raise InputError(
+            Y_PRED,
+            f" is a {kind}. Pass a family of scipy.stats with its parameters, such as "
+            "norm(means, deviations); or draws or quantiles.",
+        )
+    rows, columns = len(as_array(y_true, Y_TRUE)), {}
+    for name in family.parameters:
+        column = given.get(name, _DEFAULTS.get(name))
+        if np.size(column) == 1:
+            column = np.broadcast_to(np.ravel(column), rows)
+        if np.shape(column) not in ((rows,), (rows, 1)):
+            raise InputError(
+                f"The distribution's {name} has shape {np.shape(column)}, but ",
+                Y_TRUE,
+                f" has {rows:,} rows. Give one value, or one for each row.",
+            )
+        columns[name] = column
+    return family, columns
