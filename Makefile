@@ -41,6 +41,9 @@ bench: $(VENV)/has-bench
 	@status=0; for name in $(BENCHMARKS); do \
 		printf '\n## %s\n\n' $$name; $(BIN)/python benchmarks/$$name.py || status=1; \
 	done; exit $$status
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/survival.py
+	$(BIN)/python benchmarks/distributions.py
 
 bench-hosts: $(VENV)/has-bench $(VENV)/has-torch $(VENV)/has-jax
 	$(BIN)/python benchmarks/hosts.py

@@ -93,18 +93,18 @@ from .catalog.measures.clustering.pairs import (
     fowlkes_mallows as fowlkes_mallows,
 )
 from .catalog.measures.define import Bounded as Bounded
-from .catalog.measures.distributions.proper_scores import crps as crps
+from .catalog.measures.distributions.proper_scores import (
+    crps as crps,
+    dawid_sebastiani as dawid_sebastiani,
+    energy_score as energy_score,
+    log_density_loss as log_density_loss,
+)
 from .catalog.measures.fairness.parity import (
     demographic_parity_difference as demographic_parity_difference,
     demographic_parity_ratio as demographic_parity_ratio,
     equal_opportunity_difference as equal_opportunity_difference,
     equalized_odds_difference as equalized_odds_difference,
     selection_rate as selection_rate,
-from .catalog.measures.distributions.proper_scores import (
-    crps as crps,
-    dawid_sebastiani as dawid_sebastiani,
-    energy_score as energy_score,
-    log_density_loss as log_density_loss,
 )
 from .catalog.measures.measure import Measure as Measure
 from .catalog.measures.multilabel.of_rows import (

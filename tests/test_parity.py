@@ -7,6 +7,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
+import properscoring
 import pytest
 from scipy.special import log_softmax, softmax
 from sklearn import metrics
@@ -90,6 +91,25 @@ CASES = {
         {"y": Y},
         named(["low", "high"], SPREAD[:, ::2]),
         mean((SPREAD[:, 0] <= Y) & (SPREAD[:, 2] >= Y)),
+    ),
+    "ensemble": Case(
+        "crps",
+        {"y": Y},
+        named(["u", "v", "x"], SPREAD),
+        mean(properscoring.crps_ensemble(Y, SPREAD)),
+    ),
+    "distribution": Case(
+        "crps",
+        {"y": Y},
+        {"mean": NOISE, "sd": P},
+        mean(properscoring.crps_gaussian(Y, NOISE, P)),
+        {"prediction": "distribution(norm)"},
+    ),
+    "joint ensemble": Case(
+        "energy_score",
+        {"a": Y, "b": P},
+        {"a_1": NOISE, "b_1": SHARE},
+        mean(np.hypot(Y - NOISE, P - SHARE)),
     ),
     "quantiles": Case(
         "weighted_interval_score([0.25, 0.5, 0.75])",

@@ -6,12 +6,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from lossary.catalog.kinds import predictions
 from lossary.losses.errors import Argument, InputError
 
 
 @cache
 def kind_names() -> list[str]:
-    return sorted(path.stem for path in Path(__file__).parent.glob("predictions/[a-z]*.py"))
+    folders = map(Path, predictions.__path__)
+    return sorted(path.stem for folder in folders for path in folder.glob("[a-z]*.py"))
 
 
 @cache

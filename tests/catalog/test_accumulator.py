@@ -33,10 +33,14 @@ def test_every_measure_on_sorted_rows_in_pickled_batches(measure):
     if measure.task == "classification":
         y, pred = y > 1.5, pred > 1.5 if measure.prediction == "label" else pred - 1
     elif measure.prediction != "point":
-        pred = pred[:, None] + np.linspace(-0.2, 0.2, len(measure.params.get("levels", "ab")))
-    halves = [filled(measure, y[at], pred[at], w[at], 2) for at in (slice(24, 60), slice(24))]
+        pred = pred[:, None] + np.linspace(-0.2, 0.2, len(measure.params.get("levels") or "ab"))
+    told = {"prediction": "distribution(norm)"} if measure.prediction == "distribution" else {}
+    halves = [
+        filled(measure, y[at], pred[at], w[at], 2, **told) for at in (slice(24, 60), slice(24))
+    ]
     first, second = pickle.loads(pickle.dumps(halves))
-    assert first.merge(second).result() == pytest.approx(lo.score(measure, y, pred, weights=w))
+    expected = lo.score(measure, y, pred, weights=w, **told)
+    assert first.merge(second).result() == pytest.approx(expected)
 
 
 def test_late_classes_in_any_order_of_merging():

@@ -8,6 +8,7 @@ from scipy import special, stats
 from sklearn import metrics
 
 import lossary as lo
+from lossary.catalog.kinds.spread import NORMAL, Spread
 from lossary.catalog.measures.define import from_summary
 from lossary.catalog.registry.names import definitions, name_of
 from lossary.catalog.registry.specs import example_of
@@ -55,12 +56,17 @@ def data_for(measure, rows=30):
         y, p, _ = binary(rows)
         return y, (p > 0.5).astype(int) if measure.prediction == "label" else p.round(1)
     pred = y * rng.uniform(0.7, 1.4, rows)
-    if measure.prediction == "interval":
-        return y, pred[:, None] + [-0.3, 0.3]
-    if measure.prediction == "quantiles":
-        levels = next(each for each in measure.params.values() if np.ndim(each))
-        return y, pred[:, None] + np.array(levels) / 2
-    return y, pred
+    kind = measure._kind.for_parameters(measure.params)
+    return y, kind.around(pred, np.full(rows, 0.3)) if isinstance(kind, Spread) else pred
+
+
+def told(measure):
+    return {"prediction": NORMAL} if measure.prediction == "distribution" else {}
+
+
+def last(result):
+    """Of a value for each quantile, that of the highest."""
+    return [*result.values()][-1] if isinstance(result, dict) else result
 
 
 def is_smooth(definition):
@@ -77,9 +83,13 @@ def test_the_standard_error_is_that_of_moving_each_weight(definition):
     measure = example_of(definition)
     y, pred = data_for(measure)
     weights = binary(len(y))[2]
-    found = analytic(measure, y, pred, weights=weights)
-    assert found.estimate == lo.score(measure, y, pred, weights=weights)
-    expected = by_reweighting(lambda w: lo.score(measure, y, pred, weights=w), weights)
+    found = last(analytic(measure, y, pred, weights=weights, **told(measure)))
+
+    def score(weights):
+        return last(lo.score(measure, y, pred, weights=weights, **told(measure)))
+
+    assert found.estimate == score(weights)
+    expected = by_reweighting(score, weights)
     assert found.standard_error == pytest.approx(expected, rel=1e-6, abs=1e-10)
     assert found.low <= found.estimate <= found.high
     assert (found.dof, found.resamples) == (len(y) - 1, 0)

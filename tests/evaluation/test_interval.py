@@ -9,6 +9,7 @@ from scipy import stats
 from sklearn import metrics
 
 import lossary as lo
+from lossary.catalog.kinds.spread import NORMAL, Spread
 from lossary.catalog.registry.names import definitions, name_of
 from lossary.catalog.registry.specs import example_of
 from lossary.evaluation.uncertainty.draws import Units, draw_counts
@@ -82,12 +83,17 @@ def data_for(measure, rows=120):
         y, p, _ = binary(rows)
         return y, (p > 0.5).astype(int) if measure.prediction == "label" else p.round(2)
     pred = y * rng.uniform(0.7, 1.3, rows)
-    if measure.prediction == "interval":
-        return y, pred[:, None] + [-0.3, 0.3]
-    if measure.prediction == "quantiles":
-        levels = next(each for each in measure.params.values() if np.ndim(each))
-        return y, pred[:, None] + np.array(levels) / 2
-    return y, pred
+    kind = measure._kind.for_parameters(measure.params)
+    return y, kind.around(pred, np.full(rows, 0.3)) if isinstance(kind, Spread) else pred
+
+
+def told(measure):
+    return {"prediction": NORMAL} if measure.prediction == "distribution" else {}
+
+
+def last(result):
+    """Of a value for each quantile, that of the highest."""
+    return [*result.values()][-1] if isinstance(result, dict) else result
 
 
 @pytest.mark.filterwarnings("ignore::lossary.LossaryWarning")
@@ -101,11 +107,17 @@ def test_every_measure_agrees_with_score_on_the_rows_that_were_drawn(definition,
     monkeypatch.setattr(Units, "draw", lambda *_: table)
     given = {"weights": np.ceil(weights) if measure._whole_weights else weights}
     given |= {"sensitive": np.arange(len(y)) % 2} if measure._grouping else {}
-    found = lo.interval(measure, y, pred, **given, clusters=clusters, level=0.8, resamples=9)
-    assert found.estimate == lo.score(measure, y, pred, **given)
+    design = {"clusters": clusters, "level": 0.8, "resamples": 9}
+    found = last(lo.interval(measure, y, pred, **given, **design, **told(measure)))
+    assert found.estimate == last(lo.score(measure, y, pred, **given, **told(measure)))
     drawn = [np.arange(len(y)).repeat(counts[clusters]) for counts in table]
     values = [
-        lo.score(measure, y[at], pred[at], **{k: x[at] for k, x in given.items()}) for at in drawn
+        last(
+            lo.score(
+                measure, y[at], pred[at], **{k: x[at] for k, x in given.items()}, **told(measure)
+            )
+        )
+        for at in drawn
     ]
     assert limits(found) == pytest.approx((np.nanmin(values), np.nanmax(values)), rel=1e-9)
 

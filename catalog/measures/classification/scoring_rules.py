@@ -43,7 +43,7 @@ _ONE_CLASS = "only one class occurs in the truth, so the class frequencies are a
             'clip=0 makes it infinite. With prediction="logit" nothing is clipped by default.',
             "A rare class makes it small for any model; d2_log_loss allows for that.",
         ),
-        related=("brier", "d2_log_loss", "LogitMarginLoss", "CrossEntropyLoss"),
+        related=("brier", "d2_log_loss", "LogitMarginLoss", "CrossEntropyLoss", "log_density_loss"),
         aliases=("logloss", "cross entropy", "logarithmic loss", "negative log likelihood", "nll"),
         tags=("calibration", "likelihood", "multiclass", "scoring rule"),
         chinese="对数损失",

@@ -1,7 +1,5 @@
 """Measures of predicted rates and amounts, such as claims, with exposure as the weight."""
 
-import math
-
 import numpy as np
 
 from lossary.adapters.columns.weights import weighted_sum
@@ -80,6 +78,7 @@ def normalized_gini(kept: StoredRows) -> float:
     prediction="point",
     direction="none",
     propagates_nan=True,
+    vectorised=True,
     about=About(
         meaning="Actual to expected: the observed total over the predicted total. Above 1, the "
         "predictions add up to too little.",
@@ -101,5 +100,5 @@ def normalized_gini(kept: StoredRows) -> float:
     ),
 )
 def actual_to_expected(actual: Sum, expected: Sum) -> float:
-    mean = expected.mean if math.isfinite(expected.mean) else math.nan
-    return ratio(actual.mean, mean, "y_pred adds up to 0")
+    # Adding 0 times itself turns an infinite divisor into NaN.
+    return ratio(actual.mean, expected.mean + 0 * expected.mean, "y_pred adds up to 0")

@@ -170,6 +170,7 @@ def _by_level(sums: tuple[Sum, ...], levels: Levels) -> PerClass:
     prediction="quantiles",
     direction="minimize",
     per="quantile",
+    vectorised=True,
     accepts={"levels": checked_levels},
     about=About(
         meaning="The mean pinball loss of each of several predicted quantiles, by its level τ.",
@@ -185,7 +186,7 @@ def _by_level(sums: tuple[Sum, ...], levels: Levels) -> PerClass:
             "tails than at the median.",
             "At 0.5 it is half the mae. Some packages double it.",
         ),
-        related=("QuantileLoss", "weighted_interval_score", "quantile_coverage"),
+        related=("QuantileLoss", "weighted_interval_score", "quantile_coverage", "crps"),
         aliases=("pinball loss by level",),
         tags=("probabilistic forecasting", "quantile forecast", "tails"),
         chinese="分位数评分",
@@ -202,6 +203,7 @@ def quantile_score(*sums: Sum, levels: Levels) -> PerClass:
     prediction="quantiles",
     direction="none",
     per="quantile",
+    vectorised=True,
     accepts={"levels": checked_levels},
     about=About(
         meaning="For each level τ, the share of targets at or below the predicted quantile.",

@@ -3,6 +3,7 @@
 import json
 import math
 
+import catboost.utils
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -198,3 +199,12 @@ def test_batches_groups_and_comparisons():
     members = RNG.normal(MEAN, SD, (9, 40)).T
     found = lo.compare("crps", Y, NORMAL, members, rng=0)
     assert (found.a, found.b) == pytest.approx((rows.mean(), lo.crps(Y, members)))
+
+
+def test_catboosts_metrics_are_ours_as_their_names_say():
+    theirs = catboost.utils.eval_metric(Y, np.c_[MEAN, np.log(SD)], "RMSEWithUncertainty", weight=W)
+    assert theirs == pytest.approx([lo.log_density_loss(Y, NORMAL, weights=W)])
+    table = NORMAL.ppf([[0.1], [0.6]]).T
+    theirs = catboost.utils.eval_metric(Y, table, "MultiQuantile:alpha=0.1,0.6", weight=W)
+    ours = lo.weighted_interval_score(Y, NORMAL, weights=W, levels=[0.1, 0.6])
+    assert theirs == pytest.approx([ours / 2], rel=1e-5)
