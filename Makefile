@@ -35,15 +35,12 @@ docs: $(VENV)/has-site
 	$(BIN)/lossary serve
 
 # Every script runs, and the target fails at the end if one of them did.
-BENCHMARKS ?= $(filter-out coverage hosts races,$(basename $(notdir $(wildcard benchmarks/*.py))))
+BENCHMARKS ?= $(filter-out interval_coverage hosts races,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
 bench: $(VENV)/has-bench
 	@status=0; for name in $(BENCHMARKS); do \
 		printf '\n## %s\n\n' $$name; $(BIN)/python benchmarks/$$name.py || status=1; \
 	done; exit $$status
-	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/survival.py
-	$(BIN)/python benchmarks/distributions.py
 
 bench-hosts: $(VENV)/has-bench $(VENV)/has-torch $(VENV)/has-jax
 	$(BIN)/python benchmarks/hosts.py

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, as_array, library
+from lossary.adapters.columns.arrays import Array, as_array
 from lossary.adapters.columns.classes import format_labels
+from lossary.adapters.columns.containers import library
 from lossary.adapters.columns.levels import words_of
+from lossary.adapters.columns.missing import refuse_missing
 from lossary.losses.errors import Y_PRED, Y_TRUE, InputError
 from lossary.losses.facts import Floats
 
@@ -74,6 +76,9 @@ class Family(NamedTuple):
     def check(self, table: Floats, where: Callable[[int], str]) -> None:
         """A scale of 0 is allowed: the distribution is then certain of its location."""
         shapes, loc, scale = self.split(table)
+        if np.isfinite(table).all() and np.min(scale) >= 0 and np.all(self._allows(shapes)):
+            return
+        refuse_missing(table, Y_PRED, where)
         valid = np.isfinite(loc) & np.isfinite(scale) & (scale >= 0) & self._allows(shapes)
         if not valid.all():
             row = int(valid.argmin())
@@ -145,7 +150,7 @@ def columns_of(distribution: Any, y_true: Any) -> tuple[Family, dict[str, Any]] 
         )
     rows, columns = len(as_array(y_true, Y_TRUE)), {}
     for name in family.parameters:
-        column = given.get(name, _DEFAULTS.get(name))
+        column: Any = given.get(name, _DEFAULTS.get(name))
         if np.size(column) == 1:
             column = np.broadcast_to(np.ravel(column), rows)
         if np.shape(column) not in ((rows,), (rows, 1)):

@@ -116,6 +116,16 @@ class Predictive(Spread):
             )
         return self.quantiles(matched, (alpha / 2, 1 - alpha / 2), key)
 
+    def named(self, names: list[Any] | None) -> "Predictive":
+        """This kind, with any arguments that the columns' names give it."""
+        return self
+
+    def whole(self, y_pred: Any, rows: int) -> tuple[Kind, Array]:
+        """A caller's prediction as a table without names, and the kind that then says it all."""
+        _, y_pred = unpack(y_pred, np.empty(rows)) or (self, y_pred)
+        kind = self.named(names := column_names(y_pred))
+        return kind, kind.arranged(_as_table(kind.convert(y_pred, Options())), names, None)
+
     def said_by(self, parameters: Mapping[str, Any]) -> Kind | None:
         return quantiles_at(parameters) or self
 

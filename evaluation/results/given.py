@@ -14,6 +14,7 @@ from lossary.adapters.columns.probabilities import align
 from lossary.adapters.models.features import pandas_index
 from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.spread import Derived
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.scoring import Scoring, TargetRows
 from lossary.catalog.sources.base import DataSource
@@ -133,7 +134,11 @@ def _output(scoring: Scoring, given: Any, target: Target, rows: Array) -> tuple[
     if labels and any(part.view.kind.by_class for part in scoring.parts):
         values = numbers(given, Y_PRED)[rows]
         return align(labels, values, column_names(given), classes, None)[1], options
-    # Some measures read less than all of it: labels in place of numbers, or a single quantile.
+    for kind in (part.view.kind for part in scoring.parts):
+        if isinstance(kind, Derived):
+            source, table = kind.source.whole(given, scoring.size + scoring.dropped)
+            return table[rows], options._replace(prediction=source.spec)
+    # Some measures read less than all of it: labels in place of numbers.
     own = _of_one_view(
         sorted(
             scoring.parts, key=lambda e: (e.view.kind.numeric is False, -np.size(e.rows.pred[0]))

@@ -72,7 +72,7 @@ def _of_pairs(entry: Entry, measure: Measure) -> list[Chart]:
     first, second = radii * np.cos(angles), radii * np.sin(angles)
 
     def draws(correlation: float) -> Floats:
-        return np.c_[first, correlation * first + np.sqrt(1 - correlation**2) * second]
+        return np.column_stack([first, correlation * first + np.sqrt(1 - correlation**2) * second])
 
     xs, truth = np.linspace(-0.95, 0.95, 39), draws(0.7)
     line = traced(entry.name, lambda x: scored(measure, truth, np.tile(draws(x), (60, 1, 1))), xs)

@@ -72,7 +72,7 @@ def test_an_evaluation_comes_back_exactly(reloaded, case):
 @pytest.mark.parametrize("kind", [each for each in all_kinds() if each.usual], ids=repr)
 def test_every_kind_of_prediction_is_kept(reloaded, kind):
     y, pred, weights, options = *kind.example[1:4], eval(f"dict({kind.example.options[1:]})")
-    options |= {"weights": weights, "prediction": kind.name}
+    options = {"weights": weights, "prediction": kind.name} | options
     loaded = reloaded(lo.Evaluation.of_predictions(kind.usual, y, pred, **options))
     assert loaded.score().measurement == lo.score(kind.usual, y, pred, **options)
     assert kind.usual[0] in loaded.to_html()

@@ -9,13 +9,13 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.families import Family, columns_of, family_named
 from lossary.adapters.columns.levels import Levels
-from lossary.adapters.columns.missing import check_finite, refuse_missing
+from lossary.adapters.columns.missing import check_finite
 from lossary.adapters.models.deviations import means_and_deviations
 from lossary.adapters.models.estimators import Operation
 from lossary.catalog.kinds.base import Example, Forecasts, Kind, Matched, Wanted, kind_named
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.kinds.spread import NORMAL, Predictive
-from lossary.losses.errors import Y_PRED, Y_TRUE, InputError, Option
+from lossary.losses.errors import Y_TRUE, InputError, Option
 from lossary.losses.facts import Floats
 
 _NARROW = 1e-20
@@ -75,7 +75,6 @@ class Distribution(Predictive):
 
     def check(self, rows: Rows, where: Callable[[int], str]) -> None:
         check_finite(rows.y, Y_TRUE, where)
-        refuse_missing(rows.pred, Y_PRED, where)
         self.family.check(rows.pred, where)
 
     def arguments(self, rows: Rows) -> tuple[Any, ...]:

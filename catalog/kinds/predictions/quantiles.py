@@ -29,6 +29,7 @@ class Quantiles(Predictive):
         [3, 5, 9],
         [[2, 3, 4], [3, 4, 6], [4, 5, 7]],
         [4, 1, 2],
+        ', prediction="quantiles(0.1, 0.5, 0.9)"',
     )
 
     def __init__(self, levels: Levels = ()) -> None:
@@ -49,6 +50,9 @@ class Quantiles(Predictive):
 
     def for_parameters(self, parameters: Mapping[str, Any]) -> Kind:
         return quantiles_at(parameters) or self
+
+    def named(self, names: list[Any] | None) -> Predictive:
+        return self if self.levels else _with_levels(tuple(sorted(named_levels(names) or ())))
 
     def arranged(self, table: Array, names: list[Any] | None, targets: list[Any] | None) -> Array:
         if not self.levels:

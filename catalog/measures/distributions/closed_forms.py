@@ -16,8 +16,15 @@ from lossary.losses.facts import Floats
 
 
 def _norm(special: Any, z: Floats) -> Any:
-    density = np.exp(-z * z / 2) * math.sqrt(2 / math.pi)
-    return z * special.erf(z / math.sqrt(2)) + density - 1 / math.sqrt(math.pi)
+    x = z * math.sqrt(0.5)
+    scores = special.erf(np.abs(x))  # quicker without the sign, which only cancels
+    scores *= np.abs(z)
+    x *= -x
+    np.exp(x, out=x)
+    x *= math.sqrt(2 / math.pi)
+    x -= 1 / math.sqrt(math.pi)
+    scores += x
+    return scores
 
 
 def _logistic(special: Any, z: Floats) -> Any:
@@ -63,8 +70,8 @@ def _weibull(special: Any, z: Floats, c: Floats) -> Any:
 
 
 def _beta(special: Any, z: Floats, a: Floats, b: Floats) -> Any:
-    x, half = np.clip(z, 0, 1), lambda shape: special.poch(shape, 0.5)
-    apart = half(a) * half(b) / (half(a + b) * (a + b) * math.sqrt(math.pi))
+    x, apart = np.clip(z, 0, 1), special.poch(a, 0.5) * special.poch(b, 0.5)
+    apart /= special.poch(a + b, 0.5) * (a + b) * math.sqrt(math.pi)
     below = a / (a + b) * (2 * special.betainc(a + 1, b, x) - 1)
     return z * (2 * special.betainc(a, b, x) - 1) - below - apart
 
@@ -148,5 +155,5 @@ def crps_of(family: Family, y: Floats, table: Floats) -> Floats:
         )
     shapes, loc, scale = family.split(table)
     z = (y - loc) / scale
-    scores = scale * np.maximum(_FORMS[family.name](special, z, *shapes), 0)
-    return np.where(np.isfinite(z), scores, np.abs(y - loc))
+    scores: Floats = scale * np.maximum(_FORMS[family.name](special, z, *shapes), 0)
+    return scores if np.isfinite(z).all() else np.where(np.isfinite(z), scores, np.abs(y - loc))

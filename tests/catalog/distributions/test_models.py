@@ -108,3 +108,19 @@ def test_a_later_measure_reads_the_kept_output_as_the_first_did():
     assert later == pytest.approx({"crps": found.measurement[first], "interval_width": 8})
     with pytest.raises(lo.InputError, match="Evaluate again with crps"):
         lo.evaluate(BayesianRidge(), X, Y, measure="mae", **SPLIT).score("crps")
+
+
+@pytest.mark.parametrize(
+    ("pred", "options"),
+    [
+        (stats.poisson(Y + 1), {}),
+        (Y[:, None] + RNG.normal(size=(90, 5)), {"prediction": "ensemble"}),
+        ({"q75": Y + 2, "q25": Y - 1, "q50": Y + 1}, {"prediction": "quantiles"}),
+    ],
+)
+@pytest.mark.parametrize("first", [["mae", "interval_width(alpha=0.5)"], ["crps"]])
+def test_predictions_from_elsewhere_are_kept_whole(pred, options, first, tmp_path):
+    lo.Evaluation.of_predictions(first, Y, pred, weights=W, **options).save(tmp_path / "run")
+    later = ["crps", "rms", "coverage(alpha=0.5)"]
+    expected = lo.score(later, Y, pred, weights=W, **options)
+    assert lo.load(tmp_path / "run").score(later).measurement == pytest.approx(expected)
