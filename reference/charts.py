@@ -73,6 +73,12 @@ class Chart:
     """Labelled places on the horizontal axis."""
     area: Area | None = None
 
+    def side(self, x: float) -> str:
+        """Where a mark's label stands: away from a close neighbour, if it has one on one side."""
+        gaps = [self.x.share(other) - self.x.share(x) for other in self.marks.values()]
+        sides = {"before" if gap > 0 else "after" for gap in gaps if 0 < abs(gap) < 30}
+        return sides.pop() if len(sides) == 1 else "over"
+
     def path(self, line: Line, every: int = 1) -> str:
         gaps = line.gaps[line.start] if line.gaps and every == 1 else ()
         return self._through(self.xs[::every], line.shown[::every], gaps)

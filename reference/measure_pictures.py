@@ -78,8 +78,13 @@ def scored(measure: Measure, y: Any, pred: Any, weights: Any = None, **options: 
 def traced(
     label: str, at: Callable[[float], float], xs: Iterable[float], style: str = "c0"
 ) -> Line:
-    """The line of a function. A step between two level stretches is drawn as a jump."""
+    """The line of a function. A step between two level stretches is drawn as a jump.
+
+    A function of whole numbers has nothing between its points, so they are all joined.
+    """
+    xs = [*xs]
     heights = np.array([at(x) for x in xs], np.float64)
-    moves = np.diff(heights) != 0
+    moves = ~np.isclose(heights[1:], heights[:-1], rtol=1e-9, atol=1e-12)
+    moves &= any(x % 1 for x in xs)
     steps = np.flatnonzero(moves[1:-1] & ~moves[:-2] & ~moves[2:]) + 2
     return Line(label, [heights], style=style, gaps=[steps.tolist()])

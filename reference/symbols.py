@@ -17,7 +17,7 @@ _LETTERS = {
     r"= -": "− the negative class",
 }
 _NOTATION = {
-    "TP|FP|FN|TN": "TP, FP, FN and TN add up the weights w in the cells of the confusion table.",
+    r"\b(?:TP|FP|FN|TN)(?!R)": "TP, FP, FN and TN add up the weights w in the confusion table.",
     r"\\bar": "A bar marks a weighted mean.",
     r"[a-z]\}_w|R\}_w": "A subscript w marks what is computed with the weights.",
     r"\[": "A bracket is 1 where its condition holds, and 0 elsewhere.",

@@ -99,7 +99,7 @@ def _mentions(text: str, bare: str, library: str, index: Index) -> list[Mention]
             key = "".join(each[0] for each in tokens[first : last + 1])
             start, end = token.start(), tokens[last].end()
             call = PATTERNS["call"].search(text[end:])
-            if call and call[2] and _is_name(f"{key}atk", index):
+            if call and call[2] and _is_another(f"{key}atk", key, index):
                 key += "atk"
             if start < reached or "=" in text[start:end] or not _is_name(key, index):
                 continue
@@ -114,6 +114,16 @@ def _mentions(text: str, bare: str, library: str, index: Index) -> list[Mention]
 
 def _is_name(key: str, index: Index) -> bool:
     return any(key in index[table] for table in ("own", "foreign", "outside"))
+
+
+def _is_another(key: str, than: str, index: Index) -> bool:
+    """Whether it names something else, as "recall at k" does, and "ndcg at k" does not."""
+    return _is_name(key, index) and _meaning(key, index) != _meaning(than, index)
+
+
+def _meaning(key: str, index: Index) -> str:
+    theirs = (row["name"] for row in index["foreign"].get(key, ()))
+    return str(index["own"].get(key) or next(theirs, key))
 
 
 def _arguments(text: str, call: re.Match[str] | None) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex, get_args, overload
 
 from lossary.adapters.display.tables import html_table, plain
 from lossary.adapters.display.wrapping import wrapped
-from lossary.catalog.lookup.entry import Entry, entry_of, listed_under
+from lossary.catalog.lookup.entry import Entry, entry_of, listed_under, predictions
 from lossary.catalog.lookup.index import search_index
 from lossary.catalog.lookup.matches import Match
 from lossary.catalog.lookup.query import read_query
@@ -203,7 +203,8 @@ def measures(*words: str, **filters: Any) -> Entries:
 def filter_values() -> dict[str, tuple[Any, ...]]:
     """Each filter, with what it may be: the commonest task and prediction first."""
     tasks = Counter(entry.task for entry in _all_entries() if entry.task)
-    kinds = Counter(kind for entry in _all_entries() for kind in listed_under(entry))
+    kinds = Counter(kind for entry in _all_entries() for kind in predictions(entry))
+    kinds.update({kind: 0 for entry in _all_entries() for kind in listed_under(entry)})
     return {
         "task": tuple(task for task, _ in tasks.most_common()),
         "prediction": tuple(kind for kind, _ in kinds.most_common()),

@@ -8,7 +8,7 @@ import lossary as lo
 from lossary.catalog.registry.specs import resolve
 from lossary.reference.examples import plain_example, session
 from lossary.reference.manual import menu, typed_lines
-from lossary.reference.measure_pictures import of_shuffling
+from lossary.reference.measure_pictures import of_shuffling, traced
 from lossary.reference.sheet import sheet_of
 from lossary.reference.symbols import symbols
 
@@ -40,6 +40,13 @@ def test_every_letter_of_a_formula_is_explained():
         defined = set(re.findall(r"\b([a-zA-Z])(?:_\w|\(.*?\))* =", bare))
         named = set(re.findall(r"\b[a-zA-Z]\b", symbols(entry).replace("ŷ", "y")))
         assert letters <= named | defined, entry.name
+
+
+def test_a_line_breaks_at_a_jump_and_not_at_rounding_or_between_whole_numbers():
+    halves = [x / 2 for x in range(8)]
+    assert traced("", lambda x: x >= 2, halves).gaps == [[4]]
+    assert traced("", lambda x: 1e-16 * (x >= 2), halves).gaps == [[]]
+    assert traced("", lambda k: k >= 4, range(8)).gaps == [[]]
 
 
 def test_the_menu_takes_pages_that_come_and_go():

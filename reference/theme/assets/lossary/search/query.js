@@ -56,7 +56,7 @@ function mentionsOf(text, bare, library, index) {
       let key = joined(tokens.slice(first, last + 1));
       const [start, end] = [token.index, endOf(tokens[last])];
       const call = text.slice(end).match(index.patterns.call);
-      if (call?.[2] && isName(`${key}atk`, index)) key += "atk";
+      if (call?.[2] && isAnother(`${key}atk`, key, index)) key += "atk";
       if (start < reached || text.slice(start, end).includes("=") || !isName(key, index)) continue;
       const whole = text[start - 1] !== "_" && text[end] !== "_";
       const marked = call || ["'", '"', "="].includes(text[start - 1]);
@@ -69,6 +69,9 @@ function mentionsOf(text, bare, library, index) {
 }
 
 const isName = (key, index) => key in index.own || key in index.foreign || key in index.outside;
+
+const isAnother = (key, than, index) => isName(key, index) && meaning(key, index) !== meaning(than, index);
+const meaning = (key, index) => index.own[key] ?? index.foreign[key]?.[0].name ?? key;
 
 function argumentsOf(text, call, { patterns, everywhere }) {
   if (call?.[2]) return [["@", call[2]]];
