@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from lossary._cli.evaluate_lines import lines_of
+from lossary._cli.baseline import Baseline
+from lossary._cli.evaluate_lines import Asked, lines_of, page_of
 from lossary._cli.flags import class_weights_of
 from lossary._cli.inputs import AS_SAVED, FileName, ReadFlags, Several, Specs, Switch, opened
 from lossary._cli.model import load_models, prepare_features
-from lossary._cli.output import choose_format, print_rows, write_text
+from lossary._cli.output import choose_format, write_text
 from lossary._cli.requirements import Gate, requirement, with_required
 from lossary._cli.splitting import Splitting
 from lossary.adapters.cluster import connected
@@ -51,15 +52,19 @@ def evaluate(
     link: Literal["linear", "logit"] = "linear",
     undefined: float | Literal["skip"] | None = None,
     no_baseline: Switch = False,
+    series: Several = (),
     by: Several = (),
+    by_horizon: Switch = False,
     ci: Switch = False,
     level: float = 0.95,
+    baseline: Path | None = None,
     require: Several = (),
     jobs: Annotated[int | None, Parameter(alias="--n-jobs")] = None,
     scheduler: str | None = None,
     json: Switch = False,
     csv: Switch = False,
     out: Path | None = None,
+    save: Path | None = None,
     splitting: Annotated[
         Splitting, Parameter(name="*", group=Group("Folds"), negative=())
     ] = _SIX_FOLDS,
@@ -120,12 +125,19 @@ def evaluate(
         The value to give where a measure has none; or skip, to average only what has one.
     no_baseline
         Leave the constant prediction out of a leaderboard.
+    series
+        A column that tells series apart, so that mase and rmsse scale each by itself. Repeat it
+        for several. It stays a feature.
     by
         A column of groups whose out-of-fold predictions are scored apart. It stays a feature.
+    by_horizon
+        With --time, score each horizon apart: the number of dates since training ended.
     ci
         Add a confidence interval to every result.
     level
         The level of the intervals.
+    baseline
+        A saved result for the same rows, to compare with. Its folds are used.
     require
         A condition such as "auc>=0.9". Exit 1 unless it holds; of several models, for the best.
     jobs
@@ -138,21 +150,31 @@ def evaluate(
         Print CSV.
     out
         Write the result to this file. A name that ends in .html gives a page with charts.
+    save
+        Keep the result and its predictions in this file, for --baseline or for lossary.load.
     """
     format = choose_format(json=json, csv=csv, out=out, html=True)
-    strategy, models = splitting.strategy(), load_models(model, param, out)
+    strategy, models = splitting.strategy(), load_models(model, param, out, save)
     required = [requirement(text) for text in require]
+    saved = baseline and Baseline.of(baseline, out, save)
     for each in required:
-        each.check_field(ci, False, "--baseline")
+        paired = bool(saved) and not (len(models) > 1 and (by or by_horizon))
+        each.check_field(
+            ci, paired, "--baseline" + ", and for groups only one --model" * bool(saved)
+        )
+    if by_horizon and not (splitting.time or saved):
+        raise InputError("--by-horizon needs --time, the column of dates.")
     asked = with_required(measure, required)
     parameters: dict[str, Any] = {"average": average} if average else {}
     parameters |= {"multiclass": multiclass} if multiclass else {}
     tasks = {each.task for each in resolve_all(asked, parameters).values()} if asked else set()
-    source = opened(file, parts, reading, out)
+    source = opened(file, parts, reading, out, save)
     groups = splitting.time or splitting.groups
     roles = {"target": target, "weights": weights, "fit weights": fit_weights, "query": query}
     roles["dates" if splitting.time else "groups"] = groups
-    features, set_aside = _features(source, roles, feature, ignore, listed=bool(by or sensitive))
+    features, set_aside = _features(
+        source, roles, feature, ignore, listed=bool(by or series or sensitive)
+    )
     kinds = {model_kind(each) for each in models.values()} - {None}
     numeric = "classification" not in tasks and (
         kinds == {"regressor"} or (not kinds and source.looks_numeric(target))
@@ -160,7 +182,7 @@ def evaluate(
     batch = source.table(
         numbers=filter(None, [weights, fit_weights, target if numeric else None]),
         labels=[] if numeric else [target],
-        groups=filter(None, [groups, query, *by, *sensitive]),
+        groups=filter(None, [groups, query, *by, *series, *sensitive]),
         features=features,
     )
     if not (names := batch.features.columns):
@@ -182,6 +204,7 @@ def evaluate(
         "groups": batch.groups.get(groups or ""),
         "query": batch.groups.get(query or ""),
         "sensitive": {name: batch.groups[name] for name in sensitive} or None,
+        "series": {name: batch.groups[name] for name in series} or None,
         "repeats": splitting.repeats,
         "operation": operation,
         "positive": None if positive is None else batch.label(positive),
@@ -192,25 +215,28 @@ def evaluate(
         "_where": batch.where,
         **parameters,
     }
-    segments = {source.column(name): batch.groups[name] for name in by} or None
+    if saved:
+        options |= {"resampling": saved.folds_for(splitting, len(y)), "repeats": 1}
+    spec, columns = spec_at(level), {source.column(name): batch.groups[name] for name in by} or None
     with connected(scheduler):
-        spec_at(level)
         result: Evaluation | Leaderboard
         if len(models) > 1:
             options |= {"baseline": not no_baseline, "level": level}
             result = leaderboard(ready.models, ready.X, y, **options)
         else:
             result = evaluate_model(next(iter(ready.models.values())), ready.X, y, **options)
-        result._add_notes(notes)
-        found = lines_of(result, segments, level if ci else None)
-    gate = Gate(required, found.gated, asked, found.by)
+    result._add_notes(notes)
+    if saved:
+        saved.name_folds_of(result)
+    if save:
+        result.save(save)
+    asking = Asked(columns, by_horizon, spec, ci, saved)
+    lines = lines_of(result, asking)
+    gate = Gate(required, lines.gated, asked, lines.by)
     if format == "html":
-        write_text(result.to_html(by=segments), out)
-    elif format == "table":
-        print_rows(found.printed, title=found.title, notes=[*found.notes, *gate.notes()], out=out)
+        write_text(page_of(result, asking), out)
     else:
-        extra = {**found.facts, "features": names, **gate.facts()}
-        print_rows(found.records, format, extra=extra, out=out)
+        lines._replace(facts=lines.facts | {"features": names}).print(format, gate, out)
     return gate.exit_code()
 
 

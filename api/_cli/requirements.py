@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from lossary.adapters.display.tables import plain
 from lossary.catalog.measures.measure import PARTS
 from lossary.catalog.registry.specs import resolve
+from lossary.evaluation.tables.table import OF_DIFFERENCE, OWN_LIMITS
 from lossary.losses.errors import InputError
 
 _SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _FORM = re.compile(
-    r"\s*(?P<spec>.+?)(\.(?P<field>value|low|high|against|difference|p_value))?"
+    rf"\s*(?P<spec>.+?)(\.(?P<field>value|low|high|{'|'.join(OF_DIFFERENCE + OWN_LIMITS)}))?"
     r"\s*(?P<sign>[<>]=?)(?P<bound>[^<>]+)"
 )
 _FAILURES_SHOWN = 10
@@ -27,11 +28,11 @@ class Requirement(NamedTuple):
     sign: str
     bound: float
 
-    def check_field(self, intervals: bool, compared: bool, by: str = "--against") -> None:
-        """`by` names the flags that make a comparison."""
-        if self.field in ("against", "difference", "p_value") and not compared:
-            raise InputError(f"--require {self.text!r} needs {by}.")
-        if self.field in ("low", "high") and not intervals:
+    def check_field(self, ci: bool, compared: bool, needs: str) -> None:
+        """`needs` names the flags for a comparison, whose difference always has an interval."""
+        if self.field in OF_DIFFERENCE + OWN_LIMITS and not compared:
+            raise InputError(f"--require {self.text!r} needs {needs}.")
+        if not ci and self.field in (OWN_LIMITS if compared else ("low", "high")):
             raise InputError(f"--require {self.text!r} needs --ci.")
 
     def holds(self, line: Mapping[str, Any]) -> bool:

@@ -1,25 +1,23 @@
 """``lossary score``: score the predictions in a file of any size."""
 
-import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
+from lossary._cli.baseline import Baseline
 from lossary._cli.flags import class_weights_of
 from lossary._cli.inputs import AS_SAVED, FileName, ReadFlags, Several, Specs, Switch
-from lossary._cli.output import choose_format, print_rows
-from lossary._cli.predictions import joined, named_positive, prediction_columns
-from lossary._cli.requirements import Requirement, requirement
-from lossary._cli.score_lines import Scored, as_table, assumed, group_names, scored
+from lossary._cli.output import choose_format, write_text
+from lossary._cli.predictions import joined, named_positive, prediction_columns, rival_columns
+from lossary._cli.requirements import Gate, requirement, with_required
+from lossary._cli.score_kept import Kept
+from lossary._cli.score_lines import group_names, report_lines, scored
 from lossary.adapters.cluster import connected
 from lossary.adapters.columns.classes import format_labels
-from lossary.adapters.display.tables import plain
 from lossary.catalog.kinds.options import Options
-from lossary.catalog.measures.measure import PARTS
-from lossary.catalog.registry.specs import check_used, resolve, resolve_all
+from lossary.catalog.registry.specs import check_used, resolve_all
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.sources.file_layout import numeric_layout
 from lossary.catalog.sources.files import FileSource
@@ -27,8 +25,6 @@ from lossary.catalog.sources.remote_files import RemoteFiles
 from lossary.catalog.sources.usual_measures import usual_measures
 from lossary.evaluation.uncertainty.spec import IntervalSpec, Method, interval_spec
 from lossary.losses.errors import InputError
-
-_FAILURES_SHOWN = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,9 +34,12 @@ class Uncertainty:
     Parameters
     ----------
     ci
-        Add a confidence interval to every result.
+        Add a confidence interval to every result; in a comparison, to each side.
     against
-        Another model's column, to compare with on the same rows. Repeat it as you do --pred.
+        Another model's column, to compare with on the same rows. Repeat it for a leaderboard, with
+        as many columns for each model as --pred has.
+    baseline
+        A saved result for the same rows, to compare with as with --against.
     level
         The level of the intervals: 0.95 by default.
     method
@@ -58,6 +57,7 @@ class Uncertainty:
 
     ci: Switch = False
     against: Several = ()
+    baseline: Path | None = None
     level: float | None = None
     method: Method | None = None
     resamples: int | None = None
@@ -65,8 +65,9 @@ class Uncertainty:
     strata: str | None = None
     seed: Annotated[int, Parameter(alias="--rng")] = 0
 
-    def plan(self) -> IntervalSpec | None:
-        if self.ci or self.against:
+    def spec(self, wanted: bool) -> IntervalSpec | None:
+        """`wanted` says that the output has intervals even without --ci."""
+        if self.ci or wanted:
             level = 0.95 if self.level is None else self.level
             resamples = 1000 if self.resamples is None else self.resamples
             return interval_spec(level, resamples, self.seed, self.method or "bootstrap")
@@ -107,6 +108,7 @@ def score(
     json: Switch = False,
     csv: Switch = False,
     out: Path | None = None,
+    save: Path | None = None,
     uncertainty: Annotated[
         Uncertainty, Parameter(name="*", group=Group("Intervals"), negative=())
     ] = _NO_INTERVALS,
@@ -173,12 +175,14 @@ def score(
     csv
         Print CSV.
     out
-        Write the result to this file.
+        Write the result to this file. A name that ends in .html gives a page with charts.
+    save
+        Keep the truth and --pred in this file, for --baseline or for lossary.load.
     """
-    format = choose_format(json=json, csv=csv, out=out)
-    plan, required = uncertainty.plan(), [requirement(text) for text in require]
-    for each in required:
-        each.check_field(plan is not None, bool(uncertainty.against))
+    format = choose_format(json=json, csv=csv, out=out, html=True)
+    compared = bool(uncertainty.against or uncertainty.baseline)
+    spec, required = uncertainty.spec(compared or format == "html"), [*map(requirement, require)]
+    baseline = uncertainty.baseline and Baseline.of(uncertainty.baseline, out, save)
     if scheduler and (truth or file == "-"):
         raise InputError(
             "With --scheduler each worker reads its own files, so it does not go with --truth "
@@ -186,10 +190,22 @@ def score(
         )
     parameters = {"average": average} if average else {}
     parameters |= {"multiclass": multiclass} if multiclass else {}
-    asked = _with_required(measure, required)
+    asked = with_required(measure, required)
     measures = resolve_all(asked, parameters) if asked else {}
-    source = joined([file, *parts], truth, id, reading, out)
-    y_pred, against = (prediction_columns(each, source) for each in (pred, uncertainty.against))
+    source = joined([file, *parts], truth, id, reading, out, save)
+    y_pred = prediction_columns(pred, source)
+    others = rival_columns(uncertainty.against, pred, target, source)
+    ranked = len(others) + bool(baseline) > 1
+    for each in required:
+        paired = compared and not (ranked and by)
+        needs = "--against or --baseline" + ", and with --by only one of them" * compared
+        each.check_field(uncertainty.ci or ranked, paired, needs)
+    held = bool(ranked or baseline or save or format == "html")
+    if scheduler and held:
+        raise InputError(
+            "With --scheduler no process holds all the rows, so it does not go with a page, "
+            "--save, --baseline or several --against."
+        )
     options = Options(
         class_weights_of(class_weight),
         named_positive(positive, y_pred),
@@ -201,7 +217,6 @@ def score(
         per_target=per_target,
     )
     options.check()
-    others = (against,) if against else ()
     groups = group_names(by, source)
     columns = Columns(target, y_pred, weights, groups, against=others)
     columns = columns._replace(query=query, sensitive=sensitive or None)
@@ -216,45 +231,21 @@ def score(
     with connected(scheduler) as client:
         given = source, columns, measures, options
         feed = FileSource(*given) if client is None else RemoteFiles(client, *given)
-        found = scored(feed, plan)
-    facts, assumptions = assumed(feed, found)
-    verdicts = [(each, _failures(each, found, asked)) for each in required]
-    if format == "table":
-        met = [f"Met: {each.text}." for each, failures in verdicts if not failures]
-        names = (
-            f"{format_labels(facts['target'], 4)} predicted by {format_labels(facts['pred'], 4)}"
-        )
-        title = f"{source.name}, {source.rows:,} rows: {names}"
-        print_rows(as_table(found), title=title, notes=[*assumptions, *notes, *met], out=out)
+        kept = Kept(feed, baseline) if held else None
+        if kept and spec and (ranked or baseline):
+            lines = kept.lines(spec, uncertainty.ci, [each.field for each in required])
+        else:
+            found = scored(feed, spec if compared or uncertainty.ci else None, uncertainty.ci)
+            other = format_labels(feed.layout.predictions[1].values()) if others else ""
+            lines = report_lines(feed, found, other, uncertainty.ci)
+    # A leaderboard's last note is its verdict.
+    said = [*notes, *lines.notes] if ranked else [*lines.notes, *notes]
+    lines = lines._replace(notes=said, facts=lines.facts | {"notes": said})
+    gate = Gate(required, lines.gated, asked, lines.by)
+    if kept and save:
+        kept.first.save(save)
+    if kept and spec and format == "html":
+        write_text(kept.page(spec), out)
     else:
-        if required:
-            facts["requirements"] = [{"require": r.text, "met": not bad} for r, bad in verdicts]
-        print_rows(found.lines, format, extra={**facts, "notes": [*assumptions, *notes]}, out=out)
-    sys.stdout.flush()
-    failures = [message for _, messages in verdicts for message in messages]
-    for message in failures[:_FAILURES_SHOWN]:
-        print("failed:", plain(message), file=sys.stderr)
-    if len(failures) > _FAILURES_SHOWN:
-        print(f"failed: and {len(failures) - _FAILURES_SHOWN:,} more.", file=sys.stderr)
-    return 1 if failures else 0
-
-
-def _with_required(measure: Sequence[str], required: Sequence[Requirement]) -> list[str]:
-    """The measures asked for, and those that only a requirement names."""
-    asked = list(measure)
-    for each in required:
-        if resolve(each.spec) not in map(resolve, asked):
-            asked.append(each.spec)
-    return asked
-
-
-def _failures(required: Requirement, found: Scored, asked: Sequence[str]) -> list[str]:
-    key = next(spec for spec in asked if resolve(spec) == resolve(required.spec))
-    messages = []
-    for line in found.lines:
-        if line["measure"] == key and not required.holds(line):
-            names = dict.fromkeys((*found.report.by, *PARTS))
-            where = "".join(f", {name} {line[name]!r}" for name in names if name in line)
-            bound = f" ± {line['error_bound']:.3g}" if "error_bound" in line else ""
-            messages.append(f"{required.text}{where}: it is {line[required.field]}{bound}.")
-    return messages
+        lines.print(format, gate, out)
+    return gate.exit_code()

@@ -1,73 +1,74 @@
 """What ``lossary score`` works out: a line for each group and measure, and what was assumed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from lossary._cli.lines import Line, Lines, difference_note
 from lossary.adapters.columns.classes import UNSEEN, format_labels
 from lossary.adapters.files.source import Source
 from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.kinds.rows import Reading
 from lossary.catalog.measures.measure import PARTS
 from lossary.catalog.sources.files import FileSource
+from lossary.evaluation.reports.comparisons import with_comparisons
 from lossary.evaluation.reports.report import report_of, report_with_intervals
 from lossary.evaluation.reports.report_table import Report
+from lossary.evaluation.tables.table import OF_DIFFERENCE, OWN_LIMITS
 from lossary.evaluation.uncertainty.estimation import estimate
-from lossary.evaluation.uncertainty.results import Comparison
 from lossary.evaluation.uncertainty.spec import IntervalSpec
-
-Line = dict[str, Any]
-
-_OWN_KEYS = ("against", "difference", "p_value", "error_bound")
 
 
 class Scored(NamedTuple):
     report: Report
-    lines: list[Line]
     readings: list[Reading]
 
 
 def group_names(by: Sequence[str], source: Source) -> dict[str, str] | None:
     """The columns of groups, under names that the keys added here cannot overwrite."""
-    columns = map(source.column, by)
-    return {f"by_{name}" if name in _OWN_KEYS else name: name for name in columns} or None
+    taken = (*OF_DIFFERENCE, *OWN_LIMITS, "error_bound")
+    return {
+        f"by_{name}" if name in taken else name: name for name in map(source.column, by)
+    } or None
 
 
-def scored(feed: FileSource, plan: IntervalSpec | None) -> Scored:
-    beside, after = [], []
-    if plan is None:
+def scored(feed: FileSource, spec: IntervalSpec | None, own_limits: bool) -> Scored:
+    if spec is None:
         with feed.tallies() as tallies:
             report = report_of(tallies, feed.options)
     else:
-        found = estimate(feed, plan)
+        found = estimate(feed, spec)
         tallies, report = found.tallies, report_with_intervals(found)
-        for each in (each for own in found.intervals.values() for each in own.values()):
-            if isinstance(each, Comparison):
-                beside.append({"against": each.b, "difference": each.estimate})
-                after.append({"p_value": each.p_value})
-    pieces = tallies.whole.pieces
-    return Scored(report, _lines(report, beside, after), [piece.reading for piece in pieces])
+        if feed.columns.against:
+            report = with_comparisons(report, [found], own_limits)
+    return Scored(report, [piece.reading for piece in tallies.whole.pieces])
 
 
-def _lines(report: Report, beside: Sequence[Line] = (), after: Sequence[Line] = ()) -> list[Line]:
-    """`beside` goes after each line's value, and `after` after its interval."""
-    lines = []
-    for at, given in enumerate(report):
-        line: Line = {}
-        for name, cell in given.items():
-            if name != "error_bound" and (cell or name != "reason"):
-                line[name] = cell
-            if name == "value" and hasattr(cell, "error_bound"):
-                other = getattr(beside[at]["against"], "error_bound", 0) if beside else 0
-                line["error_bound"] = cell.error_bound + other
-            if beside:
-                line |= beside[at] if name == "value" else after[at] if name == "high" else {}
-        lines.append(line)
-    return lines
+def report_lines(feed: FileSource, found: Scored, other: str, own_limits: bool) -> Lines:
+    """`other` names what the predictions were compared with, if anything."""
+    report, (facts, notes) = found.report, assumed(feed, found.readings)
+    unsaid = ("reason", "error_bound")
+    records = [
+        {k: v for k, v in line.items() if v is not None or k not in unsaid} for line in report
+    ]
+    if "error_bound" in report.columns:
+        notes.append("A binned result is no further than error_bound from the exact one.")
+    if other:
+        notes.append(difference_note(format_labels(facts["pred"]), other, own_limits))
+    facts, notes = facts | report._about(), notes + report._method_note()
+    printed = _printed(report, records)
+    return Lines(records, facts, printed, title_of(feed), notes, records, report.by)
 
 
-def as_table(found: Scored) -> list[Line]:
+def title_of(feed: FileSource) -> str:
+    source, layout = feed.source, feed.layout
+    truth, pred = (
+        format_labels(each, 4) for each in (layout.truth, layout.predictions[0].values())
+    )
+    return f"{source.name}, {source.rows:,} rows: {truth} predicted by {pred}"
+
+
+def _printed(report: Report, lines: list[Line]) -> Iterator[Line]:
     """Without what the notes say once. Labels are text, so that no number among them is rounded."""
-    report, lines = found.report, found.lines
     hidden = {"reason", "undefined_resamples", *(() if report.by else ("rows", "weight"))}
     if report.resamples:
         hidden.add("standard_error")
@@ -75,20 +76,18 @@ def as_table(found: Scored) -> list[Line]:
         hidden.add("weight")
     names = dict.fromkeys(name for line in lines for name in line if name not in hidden)
     labels = {*report.by, *PARTS}
-    return [
-        {name: report._cell(name, at) if name in labels else line.get(name) for name in names}
-        for at, line in enumerate(lines)
-    ]
+    for at, line in enumerate(lines):
+        yield {name: report._cell(name, at) if name in labels else line.get(name) for name in names}
 
 
-def assumed(feed: FileSource, found: Scored) -> tuple[dict[str, Any], list[str]]:
+def assumed(feed: FileSource, readings: Sequence[Reading]) -> tuple[dict[str, Any], list[str]]:
     """How the rows were read: as facts for the JSON, and in words."""
     source, layout, options = feed.source, feed.layout, feed.options
     pred, *against = ([*each.values()] for each in layout.predictions)
     facts: dict[str, Any] = {"file": source.name, "rows": source.rows, "dropped": source.dropped}
     facts |= {"target": layout.truth, "pred": pred, "weights": layout.weights}
     notes = []
-    for reading in found.readings:
+    for reading in readings:
         if reading.classes and "classes" not in facts:
             notes += _about_classes(reading, feed, facts)
         elif note := _as_stated(reading, feed).sentence(layout.predictions[0]):
@@ -100,16 +99,8 @@ def assumed(feed: FileSource, found: Scored) -> tuple[dict[str, Any], list[str]]
     notes.append(f"{weights}.")
     if source.dropped:
         notes.append(f"Rows dropped for a missing value: {source.dropped:,}.")
-    if any("error_bound" in line for line in found.lines):
-        notes.append("A binned result is no further than error_bound from the exact one.")
     if against:
-        facts["against"] = against[0]
-        notes.append(
-            f"The difference is {format_labels(pred)} minus {format_labels(against[0])}; low, high "
-            "and p_value are those of the difference."
-        )
-    facts |= found.report._about()
-    notes += found.report._method_note()
+        facts["against"] = [name for each in against for name in each]
     return facts, notes
 
 

@@ -50,6 +50,14 @@ def skipping_rows(measure: Measure) -> Measure:
     )
 
 
+def unskipped(measure: Measure) -> Measure:
+    """`measure` as it was before `skipping_rows`, if that made it."""
+    if measure._origin[0] is not skipping_rows:
+        return measure
+    given = {name: measure.params[name] for name in measure._given}
+    return measure._origin[1]._with(**given)  # type: ignore[no-any-return]
+
+
 def valued_sums(terms: Terms, has_value: Terms) -> tuple[Recipe, ...]:
     """The sums of a mean over the rows that have a value, which `mean_of_valued` finishes."""
     given = {"terms": terms, "has_value": has_value}

@@ -15,6 +15,7 @@ from lossary.evaluation.leaderboards import board_tables, standings
 from lossary.evaluation.leaderboards.board_pictures import plot_standings, standings_charts
 from lossary.evaluation.pages.document import document, text_or_file
 from lossary.evaluation.pages.markup import element, table
+from lossary.evaluation.reports.comparisons import comparison_fields
 from lossary.evaluation.results import fold_statistics, result_tables
 from lossary.evaluation.results.comparable import check_same_measures, check_same_rows
 from lossary.evaluation.results.given import scored_predictions
@@ -193,6 +194,27 @@ class Leaderboard(Shown, Mapping[str, Evaluation]):
         lead = [element("p", verdict, class_="verdict")]
         page = document(title or self._title(), lead, {"Results": results, **others})
         return text_or_file(page, path)
+
+    def _versus(self, name: str, other: str) -> list[dict[str, Any]]:
+        """For each measure the comparison of two models, adjusted as those with the best are."""
+        keys, spec = list(self._measures), IntervalSpec(**self._spec)
+        found = fold_statistics.comparisons(self[name], self[other], keys, spec)
+        own = {(cell, e.model): e.own for cell, lines in self._standings.items() for e in lines}
+        pairs = standings.pair_count(len(self))
+        return [
+            comparison_fields(
+                fold_statistics.adjusted(each, pairs), [own[cell, name], own[cell, other]]
+            )
+            for cell, each in found.items()
+        ]
+
+    def _joined_by(self, name: str, other: Evaluation) -> "Leaderboard":
+        """With a further model, which has been checked to compare with these."""
+        if name in self:
+            raise InputError(f"Two models have the name {name!r}.")
+        spec, notes = IntervalSpec(**self._spec), self._own_notes
+        board = Leaderboard({**self, name: other}, list(self._measures), spec, self.failed, notes)
+        return board._with_warnings()
 
     def _add_notes(self, notes: Sequence[str]) -> None:
         self._own_notes = (*self._own_notes, *notes)

@@ -148,7 +148,11 @@ def _thin(points: Floats) -> Floats:
 
 def _x_axis(x: _Axis, label: str, bottom: float, whole: bool = False) -> list[Markup]:
     parts = [_text(label, (x.start + x.end) / 2, bottom + 34, "middle", 48)]
-    for at, text in x.ticks(least_step=whole):
+    ticks = list(x.ticks(least_step=whole))
+    room = 8 * max((len(text) for _, text in ticks), default=0)
+    if len(ticks) > 1 and ticks[1][0] - ticks[0][0] < room:
+        ticks = list(x.ticks(least_step=room * (x.high - x.low) / (x.end - x.start)))
+    for at, text in ticks:
         parts += [_rule(at, _TOP, at, bottom), _text(text, at, bottom + 15, "middle")]
     return parts
 

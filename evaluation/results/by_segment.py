@@ -49,12 +49,10 @@ class Design(NamedTuple):
 
     def on(self, scoring: Scoring, rows: Array) -> IntervalSpec:
         """The spec for `scoring`, which holds these rows of the data."""
-        clusters = None if self.clusters is None else self.clusters.codes[rows]
+        clusters: Any = self.clusters and self.clusters.take(rows)
         if clusters is None and np.bincount(rows).max() > 1:
             clusters = rows  # a row that several folds test is still one observation
-        if self.strata is None:
-            return self.spec._replace(clusters=clusters)
-        return with_design(self.spec, scoring, clusters, self.strata.take(rows))
+        return with_design(self.spec, scoring, clusters, self.strata and self.strata.take(rows))
 
 
 def design_of(

@@ -9,6 +9,8 @@ from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.sparse import is_sparse
 from lossary.catalog.kinds.base import kind_named
 from lossary.evaluation.folds.fold_scorer import FoldScorer
+from lossary.evaluation.folds.target import SERIES
+from lossary.evaluation.resampling.allocation import by_first_row
 from lossary.evaluation.resampling.sample import Fold
 from lossary.evaluation.results.scored_folds import ScoredFolds
 from lossary.losses.errors import InputError, Option
@@ -24,6 +26,20 @@ def check_same_rows(a: ScoredFolds, b: ScoredFolds) -> None:
 def check_same_measures(a: ScoredFolds, b: ScoredFolds, keys: Sequence[str]) -> None:
     for key in keys:
         _check_same_measure(key, a._fold_scorer, b._fold_scorer)
+        _check_same_grouping(key, a, b)
+
+
+def _check_same_grouping(key: str, a: ScoredFolds, b: ScoredFolds) -> None:
+    """Of a measure that works within queries, sensitive groups or series."""
+    measure = a._fold_scorer.measures[key]
+    scaled = measure._stepwise and key in a._fold_scorer.trained
+    if name := SERIES if scaled else measure._grouping or measure._kind.grouping:
+        columns = (((e._fold_scorer.target.groupings or {}).get(name), e) for e in (a, b))
+        codes = (own and by_first_row(own.codes[e._tested_rows()]) for own, e in columns)
+        if not _equal(*codes):
+            raise InputError(
+                "The evaluations differ in ", Option(name), f", so {key} does not compare."
+            )
 
 
 def _check_same_folds(first: Sequence[Fold], second: Sequence[Fold]) -> None:
@@ -74,9 +90,7 @@ def check_same_truth(a: FoldScorer, of_a: Array, b: FoldScorer, of_b: Array) -> 
             Option("weights"),
             " and ",
             Option("class_weights"),
-            "; ",
-            Option("fit_weights"),
-            " may differ.",
+            ".",
         )
 
 

@@ -63,7 +63,9 @@ def _each_scored(source: DataSource, names: Sequence[str]) -> Iterator[Parts]:
     fold, target = Fold(rows, rows[:0]), _target(first, columns, rows, size)
     by_class = first.options.class_weights is not None
     used = ["weights"] * (columns.weights is not None) + ["class weights"] * by_class
-    weighting = f"{' and '.join(used).capitalize()} were used." if used else "No weights."
+    weighting = (
+        f"{' and '.join(used).capitalize()} were used in scoring." if used else "No weights."
+    )
     notes = (f"Rows dropped for a missing value: {first.dropped:,}.",) * bool(first.dropped)
     for side, (scoring, own) in enumerate(zip(scorings, columns.each_prediction(), strict=True)):
         with naming(side, len(names)):

@@ -13,11 +13,13 @@ from lossary.catalog.confusion_matrix import ConfusionMatrix, shown
 from lossary.catalog.kinds.base import Description, kind_named
 from lossary.catalog.kinds.options import PUBLIC, Options
 from lossary.catalog.measures.measure import Measure
+from lossary.catalog.measures.skipping import unskipped
 from lossary.catalog.registry.specs import check_used, is_several, resolve, resolve_all
 from lossary.catalog.scoring.plan import kinds_read
 from lossary.catalog.summaries.confusion import Confusion
 from lossary.evaluation.folds import target
 from lossary.evaluation.folds.fold_scorer import FoldScorer
+from lossary.evaluation.folds.groupings import check_folds_keep_units
 from lossary.evaluation.folds.out_of_fold import joined
 from lossary.evaluation.folds.response_methods import (
     ResponseMethod,
@@ -44,14 +46,15 @@ def rescored(
         raise InputError(Option(name), " cannot change after the fits. Evaluate again with it.")
     operation, within = parameters.pop("operation", None), target.pop_groupings(parameters)
     stated = {name: parameters.pop(name) for name in PUBLIC & parameters.keys()}
-    options, measures = old.options._replace(**stated), _measures(old, asked, parameters)
+    options = old.options._replace(**stated)
+    measures = _measures(old, asked, parameters, options)
     check_used(Options(**stated), measures)
 
     operations = stated_operations(operation, list(measures))
     changed = {
         key: each
         for key, each in measures.items()
-        if each is not old.measures.get(key)
+        if each != old.measures.get(key)
         or key in operations
         or "prediction" in stated
         or ("threshold" in stated and each._kind.takes_threshold)
@@ -64,6 +67,9 @@ def rescored(
         chosen = with_positive(classes.known, options.positive)._replace(ordered=classes.ordered)
         new = new._replace(target=new.target._replace(classes=chosen))
         results = [_turned(each, old, classes, chosen) for each in results]
+    if within:
+        folds = [each.fold for each in results]
+        check_folds_keep_units(folds, result._used_rows(), new.target.groupings or {})
     for key in measures:
         new._options(new.responses[key]).check()
     if any(measures[key]._stepwise for key in new.trained) and results[0].fold.train_size:
@@ -101,13 +107,17 @@ def own_keys(result: ScoredFolds, asked: Any) -> list[str]:
     return list(given) * held
 
 
-def _measures(old: FoldScorer, asked: Any, parameters: Mapping[str, Any]) -> dict[str, Measure]:
+def _measures(
+    old: FoldScorer, asked: Any, parameters: Mapping[str, Any], options: Options
+) -> dict[str, Measure]:
     """A key of the evaluation means the measure that it had there, unless parameters are given."""
     given = (
         dict(old.measures) if asked is None else keyed(asked, {} if parameters else old.measures)
     )
-    several = old.joint is not None and old.joint.has_classes
-    return resolve_all(given, {"multilabel": True, **parameters} if several else parameters)
+    plain = {key: unskipped(e) if isinstance(e, Measure) else e for key, e in given.items()}
+    if old.joint is not None and old.joint.has_classes:
+        parameters = {"multilabel": True, **parameters}
+    return resolve_all(plain, parameters, Options(undefined=options.undefined))
 
 
 def _truth(truth: target.Target) -> Any:
@@ -131,36 +141,32 @@ def _responses(
         columns = Description(table=outputs["predict"].ndim > 1)
         kinds = kinds_read(old.measures | measures, columns, options)
         return {key: as_given(kinds[key], options) for key in measures}
-    if old.joint and reads and options.prediction is None:
-        options = options._replace(prediction=reads[0])  # as the model said, which is gone
     model = KeptOutputs(**dict.fromkeys(outputs))
     labelled, y = old.target.classes is not None, old.target.values
-    points = (
-        any(
-            (each.operation, each.prediction) == ("predict", None)
-            for each in old.responses.values()
-        )
-        and outputs["predict"].ndim == 1
-        and options.prediction is None
-    )
+    points = None in reads and outputs["predict"].ndim == 1 and options.prediction is None
 
     def choose(key: str, operation: Any) -> ResponseMethod:
         own = {key: measures[key]}
         return choose_responses(model, own, operation, options, labelled, y)[key]
 
+    found = {}
     for key, each in measures.items():
-        wanted = [operations[key]] if operations.get(key) else None
-        if not wanted:
-            wanted = list(kind_wanted(key, each, y, options).methods)
-            if "predict_std" in wanted and points:  # the model may have known their spread
-                wanted.remove("predict")
-        if not outputs.keys() & wanted:
+        kind, operation = kind_wanted(key, each, y, options), operations.get(key)
+        wanted = [operation] if operation else list(kind.methods)
+        if points and {"predict", "predict_std"} <= set(wanted):  # the model may know their spread
+            wanted.remove("predict")
+        if not (kept := [name for name in wanted if name in outputs]):
             others = []
-            for operation in outputs:
+            for name in outputs:
                 with contextlib.suppress(InputError):
-                    others.append(choose(key, operation).operation)
+                    others.append(choose(key, name).operation)
             raise _not_kept(key, each, wanted, outputs, others)
-    return {key: choose(key, operations.get(key)) for key in measures}
+        # Only the model could say what its output is, such as a risk or a time, so that stays.
+        alike = (e for e in old.responses.values() if e[:2] == (kept[0], kind.truth.task))
+        known = next((e for e in alike if e.task and not e.classifies), None)
+        unchanged = known is not None and options.prediction == old.options.prediction
+        found[key] = known if known and unchanged else choose(key, operation)
+    return found
 
 
 def _not_kept(
@@ -182,10 +188,10 @@ def _not_kept(
 def _completed(new: FoldScorer, within: Mapping[str, Any]) -> target.Target:
     """The truth in any further form that the measures read, and any further groupings."""
     truth, responses = new.target, {key: new.responses[key] for key in new.measures}
-    if truth.labels is None and any(each.has_classes for each in responses.values()):
+    if truth.labels is None and any(e.has_classes or e.reads_labels for e in responses.values()):
         labels, classes = target.read_labels(truth.values, new.options)
         truth = truth._replace(labels=labels, classes=classes)
-    if truth.values is None and not all(each.classifies for each in responses.values()):
+    if truth.values is None and not all(each.reads_labels for each in responses.values()):
         truth = truth._replace(values=read_values(_truth(truth), responses, truth.labels, None))
     if not within:
         return truth

@@ -72,6 +72,19 @@ def notes(result: ScoredFolds) -> list[str]:
     return [*data_notes(result), *_operation_notes(result), *result._notes]
 
 
+def notes_unlike(other: ScoredFolds, result: ScoredFolds, name: str) -> list[str]:
+    """How `other`, which is called `name`, decided classes, if otherwise than `result`."""
+    if (threshold := _threshold(other)) == _threshold(result):
+        return []
+    return [f"{name} keeps its own threshold{'' if threshold is None else f', {threshold:g}'}."]
+
+
+def _threshold(result: ScoredFolds) -> float | None:
+    """The one that was given, if some measure uses it."""
+    used = any(each._kind.takes_threshold for each in result._fold_scorer.measures.values())
+    return result._fold_scorer.options.threshold if used else None
+
+
 def title(result: ScoredFolds, subject: str | None = None) -> str:
     """What was evaluated, by default the model, on which rows and how."""
     text = f"{subject or result._model_name} on {result._row_count:,} rows"
@@ -86,13 +99,11 @@ def data_notes(result: ScoredFolds) -> Iterator[str]:
     """Where the weights went, which class is positive, and from which threshold."""
     yield result._weighting
     classes = result._fold_scorer.target.classes
-    if classes is not None and classes.positive is not None:
+    read = result._fold_scorer.responses.values()
+    unclassed = all(each.reads_labels and not each.classifies for each in read)
+    if classes is not None and classes.positive is not None and not unclassed:
         yield f"The positive class is {classes.labels[classes.positive]!r}."
-    measures, threshold = (
-        result._fold_scorer.measures.values(),
-        result._fold_scorer.options.threshold,
-    )
-    if threshold is not None and any(each._kind.takes_threshold for each in measures):
+    if (threshold := _threshold(result)) is not None:
         yield f"The threshold is {threshold:g}."
 
 

@@ -126,7 +126,8 @@ def _truth_and_prediction(
         assert values is not None
         return {"y_true": values[rows].tolist(), "y_pred": output.tolist()}
     truth = [labels.values[code] for code in labels.codes[rows]]
-    if operation != "predict_proba" or output.ndim == 1:
+    kind = fold_scorer.kinds_kept([operation]).get(operation)
+    if kind is None or kind.raw or output.ndim == 1:
         return {"y_true": truth, "y_pred": output.tolist()}
     own = output[np.arange(len(rows)), [classes.labels.index(label) for label in truth]]
     return {"y_true": truth, "p_true": own.tolist()}

@@ -9,6 +9,10 @@ from lossary.catalog.registry.specs import is_several, resolve
 from lossary.evaluation.tables.shown import Shown
 from lossary.losses.errors import InputError
 
+OF_DIFFERENCE = ("against", "difference", "p_value")
+OWN_LIMITS = ("value_low", "value_high", "against_low", "against_high")
+"""The columns that a comparison adds, and those of the two values' own intervals."""
+
 _MOST_LINES = 60
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lossary.adapters.display.plots import Line
+from lossary.catalog.kinds.base import kind_named
 from lossary.evaluation.curves.curve import Curve
 from lossary.evaluation.curves.functions import Predicted
 from lossary.evaluation.folds.out_of_fold import joined
@@ -105,12 +106,23 @@ def _positive(result: ScoredFolds) -> Any:
     return classes.labels[classes.pivot] if classes and unnamed else None
 
 
+def _predicts_numbers(result: ScoredFolds) -> bool:
+    """Whether `predict` gave the truth's own numbers, and not scores or classes."""
+    scorer, point = result._fold_scorer, kind_named("point")
+    said = (
+        scorer.responses[key].prediction for key, e in scorer.measures.items() if e._kind is point
+    )
+    return not scorer.target.classes and any(
+        kind_named(each or point.name) is point for each in said
+    )
+
+
 def _number_charts(models: Mapping[str, ScoredFolds]) -> Iterator[Markup]:
     fits, errors = [], []
     for name, each in _drawn(models):
         rows, outputs = joined(each._results)
         truth, output = each._fold_scorer.target.values, outputs.get("predict")
-        if each._fold_scorer.target.classes or truth is None or output is None:
+        if not _predicts_numbers(each) or truth is None or output is None:
             return
         if truth.ndim > 1 or output.ndim > 1:
             return

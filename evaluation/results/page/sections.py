@@ -10,6 +10,7 @@ import numpy as np
 
 from lossary.adapters.columns.labels import Labels
 from lossary.adapters.display.tables import cell_text, html_table
+from lossary.catalog.kinds.truths import CLASS, NUMBER
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.groups import Segments
 from lossary.evaluation.pages.markup import Markup, element, table
@@ -22,7 +23,7 @@ from lossary.evaluation.results.by_segment import (
 )
 from lossary.evaluation.results.page.pictures import curve_charts, fold_charts, horizon_charts
 from lossary.evaluation.results.pooling import curve_caveats, pooling_caveats
-from lossary.evaluation.results.rescoring import pooled_confusion
+from lossary.evaluation.results.rescoring import pooled_confusion, rescored
 from lossary.evaluation.results.saved.measures import is_stand_in
 from lossary.evaluation.results.scored_folds import ScoredFolds
 from lossary.evaluation.results.worst import worst_rows
@@ -34,6 +35,7 @@ from lossary.losses.errors import InputError, LossaryWarning
 _MOST_CLASSES = 20
 _MOST_WITH_INTERVALS = 60
 _MOST_SEGMENTS = 60
+_FOR_ROWS = {CLASS.task: ("log_loss", "accuracy"), NUMBER.task: ("mae",)}
 _DIRECTIONS: dict[str | None, str] = {
     "minimize": "Lower is better.",
     "maximize": "Higher is better.",
@@ -140,7 +142,7 @@ def _by_truth(result: ScoredFolds) -> list[dict[str, Any]]:
     values, labels = result._fold_scorer.target.values, result._fold_scorer.target.labels
     if labels is not None:
         return [{"true class": labels}]
-    if values is None or values.ndim > 1:
+    if values is None or values.ndim > 1 or result._fold_scorer.joint:
         return []
     edges = np.unique(np.quantile(values[result._tested_rows()], [0.25, 0.5, 0.75], method="lower"))
     names = [*(f"up to {edge:g}" for edge in edges), f"above {edges[-1]:g}"]
@@ -172,11 +174,14 @@ def _confusion(result: ScoredFolds, whose: str) -> list[Markup]:
 
 
 def _worst(result: ScoredFolds, key: str, whose: str) -> list[Markup]:
-    try:
-        rows = worst_rows(result._fold_scorer, result._results, 10, [key, *result.per_fold], False)
-    except InputError as error:
-        return _notes([str(error)])
-    return [table({**rows._table(), "title": whose})]
+    """By its own measures or, if none has a value for each row, by a usual one that has."""
+    for other in (None, *_FOR_ROWS.get(result._fold_scorer.measures[key].task, ())):
+        with contextlib.suppress(InputError):
+            own = result._fold_scorer, result._results
+            scorer, results = own if other is None else rescored(result, other, {})
+            keys = [other or key, *scorer.measures]
+            return [table(worst_rows(scorer, results, 10, keys, False)._table() | {"title": whose})]
+    return []
 
 
 def _weights(result: ScoredFolds) -> Iterator[Markup]:

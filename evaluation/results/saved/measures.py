@@ -3,10 +3,10 @@
 import contextlib
 from typing import Any, NoReturn
 
-from lossary.catalog.measures.builtin import builtin_measure
+from lossary.catalog.measures.builtin import all_measures
 from lossary.catalog.measures.measure import Measure, NoRowValues
-from lossary.catalog.measures.multilabel.twins import multilabel_twin
-from lossary.catalog.registry.specs import resolve
+from lossary.catalog.measures.skipping import unskipped
+from lossary.catalog.registry.specs import resolve_all
 from lossary.evaluation.archive.values import from_json, to_json
 from lossary.losses.errors import InputError
 from lossary.losses.facts import About
@@ -16,16 +16,15 @@ _FACTS = ("name", "prediction", "direction", "aggregation")
 
 
 def measure_to_json(measure: Measure) -> dict[str, Any]:
-    origin = measure._origin
-    # The parameter multilabel makes a twin again.
-    maker, *arguments = origin[1:] if origin[0] is multilabel_twin else origin
+    """By a name and parameters, where those make the same measure again in any process."""
+    measure = unskipped(measure)
     with contextlib.suppress(InputError):
-        if maker is builtin_measure:
-            given = {name: to_json(measure.params[name]) for name in measure._given}
-            return {"builtin": arguments[0], "parameters": given}
         ours = type(measure.loss).__module__ == "lossary"
-        if ours and resolve(spec := repr(measure._named(""))) == measure:
-            return {"loss": spec}
+        if ours or measure.name in all_measures():
+            given = {name: to_json(measure.params[name]) for name in measure._given}
+            stored = {"name": repr(measure.loss) if ours else measure.name, "parameters": given}
+            if measure_from_json(stored) == measure:
+                return stored
     facts = {name: getattr(measure, name) for name in _FACTS}
     return {"function": facts | {"meaning": measure.about.meaning}}
 
@@ -33,10 +32,8 @@ def measure_to_json(measure: Measure) -> dict[str, Any]:
 def measure_from_json(stored: dict[str, Any]) -> Measure:
     if "function" in stored:
         return stand_in(*(stored["function"][name] for name in (*_FACTS, "meaning")))
-    if "loss" in stored:
-        return resolve(stored["loss"])
     given = {name: from_json(value) for name, value in stored["parameters"].items()}
-    return resolve(stored["builtin"])._with(**given)
+    return resolve_all(stored["name"], given)[stored["name"]]
 
 
 @record
@@ -45,8 +42,8 @@ def stand_in(name: str, prediction: Any, direction: Any, aggregation: Any, meani
 
     def refuse(*_: Any) -> NoReturn:
         raise NoRowValues(
-            f"{name} is a function, and a saved result holds its values but not its code. "
-            "Pass the function itself as the measure."
+            f"A saved result holds the values of {name}, but not its code or parameters. Pass the "
+            "function or the measure itself."
         )
 
     return Measure(

@@ -1,6 +1,7 @@
 """What `writing` stored, as the parts of an evaluation."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ import polars as pl
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import Classes
 from lossary.catalog.kinds.options import Options
-from lossary.catalog.scoring.tally import Outcome
+from lossary.catalog.registry.specs import resolve_all
+from lossary.catalog.scoring.tally import Outcome, Skipped
 from lossary.evaluation.archive.columns import read_column, read_index
 from lossary.evaluation.archive.container import ReadTable
 from lossary.evaluation.archive.values import from_json
@@ -37,11 +39,13 @@ def evaluation_from_json(
         groupings={name: read_column(rows, each) for name, each in layouts["groupings"].items()},
         periods=read_column(rows, layouts["periods"]),
     )
+    options = Options(**_values(stored["options"]))
+    measures = {key: measure_from_json(each) for key, each in stored["measures"].items()}
     fold_scorer = FoldScorer(
-        {key: measure_from_json(each) for key, each in stored["measures"].items()},
+        resolve_all(measures, None, Options(undefined=options.undefined)),
         {key: ResponseMethod(**each) for key, each in stored["responses"].items()},
         target,
-        Options(**_values(stored["options"])),
+        options,
     )
     provenance = Provenance(
         stored["model"],
@@ -53,7 +57,11 @@ def evaluation_from_json(
         strata=read_column(rows, layouts["strata"]),
         saved_pooled=_outcomes(stored["pooled"]),
     )
-    return fold_scorer, _folds(stored, read, len(rows)), provenance
+    results = [
+        each._replace(parameters=fold_scorer.parameters(partial(getattr, each.fold, "train")))
+        for each in _folds(stored, read, len(rows))
+    ]
+    return fold_scorer, results, provenance
 
 
 def _folds(stored: Mapping[str, Any], read: ReadTable, size: int) -> list[FoldResult]:
@@ -71,7 +79,7 @@ def _folds(stored: Mapping[str, Any], read: ReadTable, size: int) -> list[FoldRe
             {name: whole[ends[at] : ends[at + 1]] for name, whole in outputs.items()},
             _outcomes(each["outcomes"]),
             float(each["weight"]),
-            {key: _values(own) for key, own in each["parameters"].items()},
+            {},
             fit_time=from_json(each["fit_time"]),
         )
         for at, (each, out) in enumerate(zip(folds, held_out, strict=True))
@@ -94,4 +102,8 @@ def _values(stored: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _outcomes(stored: Mapping[str, Any]) -> dict[str, Outcome]:
-    return {key: Outcome(**_values(each)) for key, each in stored.items()}
+    found = {key: _values(each) for key, each in stored.items()}
+    return {
+        key: Outcome(**each | {"skipped": each["skipped"] and Skipped(*each["skipped"])})
+        for key, each in found.items()
+    }

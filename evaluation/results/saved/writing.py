@@ -94,15 +94,15 @@ def _fold(result: FoldResult, pool: int) -> dict[str, Any]:
         "weight": result.weight,
         "fit_time": to_json(result.fit_time),
         "outcomes": _outcomes(result.outcomes),
-        "parameters": {
-            key: {name: to_json(value) for name, value in own.items()}
-            for key, own in result.parameters.items()
-        },
     }
 
 
 def _outcomes(outcomes: Mapping[str, Outcome]) -> dict[str, Any]:
     return {
-        key: {name: to_json(value) for name, value in each._asdict().items()}
+        key: {name: to_json(value) for name, value in _plain(each)._asdict().items()}
         for key, each in outcomes.items()
     }
+
+
+def _plain(outcome: Outcome) -> Any:
+    return outcome._replace(skipped=outcome.skipped and list(outcome.skipped))  # type: ignore[arg-type]
