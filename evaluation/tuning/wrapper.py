@@ -19,10 +19,9 @@ from lossary.adapters.models.features import features, row_count, take_rows
 from lossary.adapters.models.fitting import fitted
 from lossary.adapters.models.nesting import descends_from, has_method, last_step
 from lossary.adapters.models.routing import CONTEXT, ROWS
-from lossary.catalog.scoring.columns import GROUPINGS
 from lossary.evaluation.folds.groupings import as_column
 from lossary.evaluation.folds.setup import Setup, set_up
-from lossary.evaluation.folds.target import read_groupings
+from lossary.evaluation.folds.target import pop_groupings, read_groupings
 from lossary.losses.errors import InputError
 
 
@@ -53,9 +52,9 @@ class ModelWrapper(BaseEstimator):  # type: ignore[misc]
         """Fit on these rows, with each of the `groups` on one side of every inner split.
 
         `sample_weight` both scores and trains. To part the two, pass `weights`, which only score,
-        and `fit_weights`, which only train, as in `evaluate`; so are `query` and `sensitive`.
-        Other arguments go to the model's `fit`, and those with an entry for each row are cut with
-        the rows.
+        and `fit_weights`, which only train, as in `evaluate`; so are `query`, `sensitive` and
+        `series`. Other arguments go to the model's `fit`, and those with an entry for each row are
+        cut with the rows.
         """
         carried = CONTEXT in fit_params  # from `evaluate`, through one of scikit-learn's wrappers
         if carried:
@@ -70,11 +69,12 @@ class ModelWrapper(BaseEstimator):  # type: ignore[misc]
                 "sample_weight both scores and trains. Pass either it, or weights= and "
                 "fit_weights=."
             )
-        if columns := {name: fit_params.pop(name) for name in GROUPINGS if name in fit_params}:
+        if columns := pop_groupings(fit_params):
             check_indexes(X=X, y=y, **columns)
             read = read_groupings(columns, row_count(features(X)))
             context = context._replace(columns={k: as_column(each) for k, each in read.items()})
-            context = context._replace(groups=context.query if groups is None else groups)
+            if context.groups is None:
+                context = context._replace(groups=context.query)
         if fit_params:
             check_indexes(X=X, y=y, **fit_params)
             context = context._replace(fit_params=FitParams.of(fit_params, X))

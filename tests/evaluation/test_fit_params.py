@@ -65,3 +65,15 @@ def test_what_is_refused_or_flagged():
         lo.evaluate(MODEL, X, pd.Series(Y), fit_params={"row": pd.Series(X[:, 0])[::-1]})
     with pytest.warns(lo.LossaryWarning, match="leave the offset out"):
         lo.evaluate(LGBMRegressor(n_estimators=1, verbose=-1), X, Y, fit_params={"init_score": W})
+
+
+def test_a_tuner_gives_each_series_its_own_scale():
+    days, shop = np.arange(24) // 2, np.arange(24) % 2
+    sales = days + 1000.0 * shop
+    short = lo.model(lambda X, y, by=2.0: by, lambda by, X: X - by)
+    only = lo.Range("by", values=[2.0])
+    tuned = lo.TunedModel(short, range=only, measure="mase", resampling=lo.TimeSeriesCV(2))
+    columns = {"groups": days, "series": shop}
+    e = lo.evaluate(tuned, sales, sales, resampling=lo.TimeSeriesCV(1), keep_models=True, **columns)
+    assert e.models[0].best_measurement_ == pytest.approx(2)
+    assert tuned.fit(sales, sales, **columns).best_measurement_ == pytest.approx(2)
