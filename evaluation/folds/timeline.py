@@ -8,7 +8,7 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.labels import Labels
 from lossary.evaluation.folds.target import SERIES
-from lossary.evaluation.resampling.sample import Fold, Sample, is_date
+from lossary.evaluation.resampling.sample import Fold, Sample, are_dates
 from lossary.evaluation.resampling.strategies import Resampling, TimeSeriesCV
 from lossary.losses.errors import InputError, Message, Option, warn
 
@@ -18,7 +18,7 @@ def periods_of(sample: Sample, folds: Sequence[Fold], strategy: Any, size: int) 
 
     It is known where the groups can only be dates, or where every fold tests on later rows.
     """
-    dated = sample.groups is not None and all(map(is_date, sample.groups.values))
+    dated = sample.groups is not None and are_dates(sample.groups.values)
     if not dated and isinstance(strategy, Resampling) and not isinstance(strategy, TimeSeriesCV):
         return None
     periods = np.full(size, -1)

@@ -1,6 +1,8 @@
 """What a resampling strategy knows of the rows, and the folds that it makes of them."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, datetime
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -18,6 +20,7 @@ from lossary.losses.stored import record
 Seed = int | np.random.Generator | None
 
 _YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?(?!\d)")
+_YEAR_LAST = [f"{form} %Y" for month in "mbB" for form in (f"%d %{month}", f"%{month} %d")]
 
 
 @record
@@ -63,11 +66,12 @@ class Sample(NamedTuple):
         """The rank of each row's date among the dates that occur, or its own position."""
         if self.groups is None:
             return np.arange(len(self.rows))
-        return np.unique(_ranks(self.groups)[self.groups.codes[self.rows]], return_inverse=True)[1]
+        ranks = np.array(_ranks(self.groups))[self.groups.codes[self.rows]]
+        return np.unique(ranks, return_inverse=True)[1]
 
     def by_date(self) -> "Sample":
         """The same rows in time order, where the groups can only be dates."""
-        if self.groups is None or not all(map(is_date, self.groups.values)):
+        if self.groups is None or not are_dates(self.groups.values):
             return self
         return self._replace(rows=self.rows[np.argsort(self.periods(), kind="stable")])
 
@@ -130,31 +134,51 @@ def generator_of(rng: Seed) -> np.random.Generator:
         ) from None
 
 
-def _ranks(dates: Labels) -> Array:
+def are_dates(values: Sequence[Any]) -> bool:
+    """Whether these can only be dates, and their order is known."""
+    if all(isinstance(value, str) for value in values):
+        return all(_YEAR_FIRST.match(each) and _time(each) for each in values) or bool(
+            _ranks_by_year_last(values)
+        )
+    return all(
+        isinstance(each, date | np.datetime64) or type(each).__name__ == "Period" for each in values
+    )
+
+
+def _ranks(dates: Labels) -> list[int]:
     """The place in time of each of `dates.values`. Text is never put in alphabetical order."""
     values = dates.values
-    if any(isinstance(value, str) for value in values):
-        times = [_time(str(value)) for value in values]
-        if None in times:
-            if dates.declared and values != in_order(values):
-                return np.arange(len(values))
-            raise InputError(
-                f"The date {values[times.index(None)]!r} is text whose order in time is not known. "
-                "Write dates with the year first, like 2024-01-31, or as numbers."
-            )
-        values = times
-    rank = {value: place for place, value in enumerate(in_order(set(values)))}
-    return np.array([rank[value] for value in values])
+    if not any(isinstance(value, str) for value in values):
+        return _places(values)
+    if None not in (times := [_time(str(value)) for value in values]):
+        return _places(times)
+    if ranks := _ranks_by_year_last(values):
+        return ranks
+    if dates.declared and values != in_order(values):
+        return list(range(len(values)))
+    raise InputError(
+        f"The date {values[times.index(None)]!r} is text whose order in time is not known. "
+        "Write dates with the year first, like 2024-01-31, or as numbers."
+    )
 
 
-def is_date(value: Any) -> bool:
-    if isinstance(value, str):
-        return bool(_YEAR_FIRST.match(value) and _time(value))
-    return isinstance(value, date | np.datetime64) or type(value).__name__ == "Period"
+def _places(times: Sequence[Any]) -> list[int]:
+    place = {time: at for at, time in enumerate(in_order(set(times)))}
+    return [place[time] for time in times]
+
+
+def _ranks_by_year_last(values: Sequence[Any]) -> list[int] | None:
+    """Those of dates such as 31/01/2024, if every form that fits them all gives one order."""
+    orders = set()
+    for form in _YEAR_LAST:
+        with suppress(ValueError):
+            words = (re.sub(r"[-/., ]+", " ", str(value)) for value in values)
+            orders.add(tuple(_places([datetime.strptime(each, form) for each in words])))
+    return list(orders.pop()) if len(orders) == 1 else None
 
 
 def _time(text: str) -> datetime | None:
-    """A date or month with the year first. In any other order, day and month are ambiguous."""
+    """A date or month with the year first."""
     padded = _YEAR_FIRST.sub(lambda at: f"{at[1]}-{at[2]:0>2}-{at[3] or 1:0>2}", text)
     try:
         return datetime.fromisoformat(padded)

@@ -109,6 +109,11 @@ def test_a_rare_class_is_named():
         ["2023-12-31", "2024-01-02", "2024-01-10"],
         ["2024/9/30", "2024/10/1 09:00", "2024/10/1 10:00"],
         ["2023-12", "2024-01", "2024-02"],
+        ["31.01.2024", "02.02.2024", "01.03.2024"],
+        ["12/31/2023", "1/2/2024", "2/1/2024"],
+        ["01/12/2023", "01/01/2024", "01/02/2024"],  # in this order either way
+        ["9 Jan 2024", "1 Feb 2024", "1-Apr-2024"],
+        ["January 9, 2024", "February 1, 2024", "April 1, 2024"],
         [date(2024, 1, day) for day in (1, 2, 3)],
         pd.to_datetime(["2024-01-01", "2024-01-02", "2024-01-03"]),
         pd.date_range("2024-01-01", periods=3, tz="UTC"),
@@ -150,6 +155,9 @@ def test_horizon_window_and_step_count_dates(step, expected):
 def test_dates_in_unknown_order_are_refused():
     with pytest.raises(lo.InputError, match="'9/1/2024' is text whose order in time"):
         pairs(lo.TimeSeriesCV(nfolds=1), 2, groups=["2024-01-10", "9/1/2024"])
+    for dates in (["01/02/2024", "02/01/2024"], ["13/01/2024", "01/14/2024"], ["1/2/24", "1/3/24"]):
+        with pytest.raises(lo.InputError, match="whose order in time is not known"):
+            pairs(lo.TimeSeriesCV(nfolds=1), 2, groups=dates)
 
 
 def test_rows_are_resampled_in_their_own_order():
