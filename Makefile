@@ -35,7 +35,7 @@ docs: $(VENV)/has-site
 	$(BIN)/lossary serve
 
 # Every script runs, and the target fails at the end if one of them did.
-BENCHMARKS ?= $(filter-out interval_coverage hosts races,$(basename $(notdir $(wildcard benchmarks/*.py))))
+BENCHMARKS ?= $(filter-out cpu_time interval_coverage hosts races,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
 bench: $(VENV)/has-bench
 	@status=0; for name in $(BENCHMARKS); do \

@@ -1,25 +1,15 @@
 """Time the survival measures in CPU time: beside lifelines, and as the rows grow."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
+from cpu_time import show, timed
 from lifelines.utils import concordance_index
-from speed import best_times, ms
+from speed import ms
 
 import lossary as lo
-
-
-def cpu_seconds(call: Callable[[], object]) -> float:
-    start = time.process_time()
-    call()
-    return time.process_time() - start
-
-
-def timed(*calls: Callable[[], object]) -> list[float]:
-    return best_times([partial(cpu_seconds, call) for call in calls])
 
 
 def study(rows: int, tied: bool = False) -> tuple[lo.Survival, Any, Any]:
@@ -35,10 +25,6 @@ def study(rows: int, tied: bool = False) -> tuple[lo.Survival, Any, Any]:
 def uno(rows: int) -> Callable[[], float]:
     truth, risk, weights = study(rows)
     return partial(lo.uno_concordance, truth, risk, tau=1000, weights=weights, prediction="risk")
-
-
-def show(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
 
 
 def main() -> None:
