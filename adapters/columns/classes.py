@@ -203,7 +203,7 @@ def check_discrete(labels: Labels, name: str, advice: str) -> None:
     """Refuse fractions as labels: they are measurements or probabilities."""
     if not labels.declared:
         for value in labels.values:
-            if is_real(value):
+            if type(value) not in (int, str) and is_real(value):
                 raise NotDiscrete(name, f" holds {value!r}, which is not a class label. ", advice)
 
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.models.context import Context
 from lossary.adapters.models.features import take_rows
-from lossary.adapters.models.nesting import last_step
+from lossary.adapters.models.nesting import last_step, layers
 from lossary.adapters.models.recipients import check_takes_weights
 from lossary.losses.errors import InputError
 
@@ -39,9 +39,16 @@ def tags_of(model: Any) -> Any:
 
 def model_kind(model: Any) -> str | None:
     """Whether it is a "classifier" or a "regressor"; None if it does not say."""
+    return kind if (kind := _stated_type(model)) in ("classifier", "regressor") else None
+
+
+def makes_clusters(model: Any) -> bool:
+    return any(_stated_type(each) == "clusterer" for each in layers(model))
+
+
+def _stated_type(model: Any) -> Any:
     step = last_step(model)
-    kind = getattr(tags_of(step), "estimator_type", None) or getattr(step, "_estimator_type", None)
-    return kind if kind in ("classifier", "regressor") else None
+    return getattr(tags_of(step), "estimator_type", None) or getattr(step, "_estimator_type", None)
 
 
 def is_pairwise(model: Any) -> bool:

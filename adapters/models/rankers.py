@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from lossary.adapters.columns.labels import encode
-from lossary.adapters.models.context import FitParams
+from lossary.adapters.models.context import Context, FitParams
 from lossary.adapters.models.features import take_rows
+from lossary.adapters.models.nesting import descends_from, layers
 from lossary.adapters.models.recipients import WEIGHTS
 from lossary.losses.errors import InputError, Option
 
@@ -16,6 +17,19 @@ _SIZES = "group"
 _WEIGHT_OF_QUERY = {"qid": WEIGHTS, "group_id": "group_weight"}
 """Where XGBoost and CatBoost take weights, which they have only for whole queries."""
 _ARGUMENTS = ("query", *_WEIGHT_OF_QUERY, _SIZES)
+
+
+def check_has_queries(model: Any, context: Context) -> None:
+    """XGBoost's ranker is left to itself, since it may find them in a column of X."""
+    named = {name.rpartition("__")[2] for name in context.params}.intersection(_ARGUMENTS)
+    for each in () if named or context.query is not None else layers(model):
+        if descends_from(each, "LGBMRanker", "CatBoostRanker"):
+            raise InputError(
+                f"{type(each).__name__} learns to rank the items of each query. Name each row's "
+                "query with ",
+                Option("query"),
+                ".",
+            )
 
 
 def with_queries(

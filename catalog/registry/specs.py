@@ -22,6 +22,8 @@ MeasureLike = str | Measure | Loss | type[Loss] | Callable[..., Any]
 _LONGEST_SPEC = 100_000
 _OF_ANY_LOSS = ("multiclass", "multilabel", "average")
 """Parameters in a loss's spec that are those of the measure that is made of it."""
+_COLUMNS_OF_GROUPS = ("group", "groups", "group_id", "indexes", "qid", "sensitive_features")
+"""What other libraries call a query, or a sensitive group."""
 _FROM_SCIKIT_LEARN = {
     "sample_weight": "weights",
     "pos_label": "positive",
@@ -109,6 +111,8 @@ def _set(measures: dict[str, Measure], name: str, value: Any) -> None:
     if not takers:
         known = {"weights", "multilabel", *PUBLIC}.union(*held.values())
         ours = _FROM_SCIKIT_LEARN.get(name)
+        for each in measures.values() if name in _COLUMNS_OF_GROUPS else ():
+            ours = ours or each._grouping or each._kind.grouping
         close = [ours] if ours else difflib.get_close_matches(name, known, 1, 0.7)
         advice = f" Did you mean {close[0]}=?" if close else ""
         raise InputError(

@@ -28,7 +28,7 @@ def usual_measures(
             f"No measure is usual for {kind.noun}. Name one with ", Option("measure"), "."
         )
     if between := [name for name, each in all_measures().items() if each._grouping in layout.ids]:
-        return ["accuracy", *between], "groups"
+        return [*kind.usual, *between], f"{kind.noun} in groups"
     if not kind.takes_threshold:
         return list(kind.usual), kind.noun
     rates = ["precision", "recall", "f1"]

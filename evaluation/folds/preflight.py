@@ -13,6 +13,7 @@ from lossary.adapters.models.outputs import (
     refuse_pairwise_scores,
     warn_of_common_outliers,
 )
+from lossary.adapters.models.rankers import check_has_queries
 from lossary.evaluation.folds.setup import Setup
 from lossary.evaluation.resampling.sample import Fold
 
@@ -22,6 +23,7 @@ def check_models(setup: Setup, models: Sequence[Any]) -> None:
     target, context = setup.fold_scorer.target, setup.context
     many_classes = target.classes is not None and len(target.classes.labels) > 2
     for model in {id(model): model for model in models}.values():
+        check_has_queries(model, context)
         if context.params or context.fit_weights is not None:
             recipients_of(model, context)
         if many_classes and "decision_function" in setup.fold_scorer.operations:

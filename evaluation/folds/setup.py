@@ -13,6 +13,7 @@ from lossary.adapters.models.estimators import (
     check_kernel,
     check_model,
     check_takes_weights,
+    makes_clusters,
     model_kind,
     model_name,
 )
@@ -177,6 +178,8 @@ def default_measure(model: Any, kind: str | None, y: Any, given: Any = None) -> 
         return grouped.usual[0]
     if usual := usual_for(y):
         return usual
+    if makes_clusters(model):
+        return "adjusted_rand"
     if kind != "regressor" and hasattr(model, "predict_proba"):
         return "log_loss"
     if asks_for_labels(given or {}):

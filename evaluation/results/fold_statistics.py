@@ -28,6 +28,7 @@ from lossary.evaluation.uncertainty.spec import (
 from lossary.losses.facts import Floats
 
 METHOD = "corrected resampled t-test of Nadeau and Bengio"
+_INFLATED = "is a mean of the folds' gaps between groups, which chance widens in each; see `pooled`"
 
 
 def spec_at(level: float, rng: Any = 0) -> IntervalSpec:
@@ -63,6 +64,8 @@ def intervals(result: ScoredFolds, keys: Sequence[str], spec: IntervalSpec) -> d
         if not measure._given and measure.about.range[0] <= value <= measure.about.range[1]:
             limits = np.clip([test["low"], test["high"]], *measure.about.range)
             test["low"], test["high"] = limits.tolist()
+        if measure._grouping and measure._bias:
+            test["reason"] = test["reason"] or _INFLATED
         found[key, label] = Interval(**test)
     return found
 

@@ -50,11 +50,13 @@ def with_design(
 
 def with_units(spec: IntervalSpec, scoring: Scoring) -> IntervalSpec:
     """Rows that are scored together, as a query's are, are drawn together."""
-    if spec.clusters is not None:
-        _check_units(spec.clusters, "clusters", scoring)
-        return spec
     if (units := scoring.units) is None:
         return spec
+    if spec.clusters is not None:
+        _check_units(spec.clusters, "clusters", scoring)
+        own = spec.clusters if scoring.kept is None else spec.clusters[scoring.kept]
+        counts = {np.count_nonzero(np.bincount(codes)) for codes in (own, units.codes)}
+        return spec._replace(nouns=scoring.unit_nouns) if len(counts) == 1 else spec
     codes = np.full(scoring.size + scoring.dropped, -1, units.codes.dtype)
     codes[slice(None) if scoring.kept is None else scoring.kept] = units.codes
     return spec._replace(clusters=codes, nouns=scoring.unit_nouns)

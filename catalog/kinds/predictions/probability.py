@@ -18,7 +18,12 @@ class Probability(ByClass):
     name, title, noun, per_row = "probability", "Probabilities", "probabilities", "probabilities"
     singular, even = "probability", 0.5
     methods = ("predict_proba",)
-    serves: ClassVar = {"point": "point", "label": "probability", "score": "probability"}
+    serves: ClassVar = {
+        "point": "point",
+        "label": "probability",
+        "score": "probability",
+        "ranking": "ranking",
+    }
     usual = ("auc", "log_loss", "brier", "accuracy")
 
     def check(self, rows: Rows, where: Callable[[int], str]) -> None:

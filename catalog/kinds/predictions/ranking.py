@@ -31,7 +31,7 @@ class _Relevance(Truth):
 class Ranking(Kind):
     """Either a row for each item, with its query; or a row for each query, and a column an item."""
 
-    name, title, noun = "ranking", "Ranked lists", "scores that rank the items of queries"
+    name, title, noun = "ranking", "Ranked lists", "rankings"
     per_row = "a score for each item of a query"
     truth, grouping, unit_nouns = _Relevance(), "query", ("query", "queries")
     usual = ("ndcg(k=10)", "mean_average_precision", "mrr")

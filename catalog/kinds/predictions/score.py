@@ -22,7 +22,7 @@ class Score(ByClass):
     raw = True
     # Ranks are the same on any scale, so their measures take whichever the model has.
     methods: tuple[str, ...] = ("predict_proba", "decision_function")
-    serves: ClassVar = {"label": "score"}
+    serves: ClassVar = {"label": "score", "ranking": "ranking"}
     usual: tuple[str, ...] = ("auc", "average_precision")
 
     def implied(

@@ -160,7 +160,7 @@ def test_an_interval_says_when_repeated_rows_shift_it():
 def test_k_means_is_evaluated_tuned_and_ranked(names):
     X, y = make_blobs(240, centers=[[0, 0], [4, 0], [0, 4]], random_state=0)
     y, model = np.take(names, y), KMeans(3, n_init=2, random_state=0)
-    found = lo.evaluate(model, X, y, measure="adjusted_rand", resampling=3, keep_models=True)
+    found = lo.evaluate(model, X, y, resampling=3, keep_models=True)
     tests = np.split(np.arange(240), 3)
     expected = [
         metrics.adjusted_rand_score(y[rows], fit.predict(X[rows]))

@@ -1,5 +1,6 @@
 """The measures of fairness: by a loop over the groups, by Fairlearn, and from every source."""
 
+import json
 import math
 import pickle
 
@@ -11,6 +12,7 @@ from fairlearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 import lossary as lo
+from lossary._cli import main
 
 GAPS = [
     *("demographic_parity_difference", "demographic_parity_ratio"),
@@ -136,6 +138,8 @@ def test_evaluate_and_nested_tuning_cut_the_groups_with_the_rows():
     predicted = TABLE.assign(label=found.out_of_fold()[1])
     assert found.pooled == by_loop(predicted, ["g", "sex"])
     assert {k: v[0] for k, v in found.per_fold.items()} == by_loop(predicted[:200], ["g", "sex"])
+    with pytest.warns(lo.LossaryWarning, match="chance widens"):
+        found.interval(GAPS[0])
     tuned = lo.TunedModel(
         LogisticRegression(), range=lo.Range("C", values=[1e-9, 1]), measure=GAPS[0], resampling=2
     )
@@ -147,3 +151,13 @@ def test_evaluate_and_nested_tuning_cut_the_groups_with_the_rows():
 def test_a_curve_over_thresholds_is_refused():
     with pytest.raises(lo.InputError, match="compares groups"):
         lo.threshold_curve(GAPS[0], TABLE.y, TABLE.p)
+
+
+def test_the_shell_has_usual_measures_for_groups(tmp_path, capsys):
+    TABLE.to_csv(tmp_path / "a.csv", index=False)
+    flags = "--target y --pred p --weights w --sensitive g --sensitive sex --json"
+    assert main(["score", str(tmp_path / "a.csv"), *flags.split()]) == 0
+    found = {
+        line["measure"]: line["value"] for line in json.loads(capsys.readouterr().out)["results"]
+    }
+    assert {name: found[name] for name in GAPS} == by_loop(TABLE, ["g", "sex"])

@@ -194,6 +194,22 @@ def test_evaluate_refuses_what_would_split_a_query(options, message):
         lo.evaluate(Ridge(), X, TABLE.r, measure="ndcg", **options)
 
 
+def test_a_ranker_without_queries_is_told_what_it_lacks():
+    with pytest.raises(lo.InputError, match=r"LGBMRanker learns to rank.*query="):
+        lo.evaluate(RANKERS["lightgbm"], X, TABLE.r, groups=TABLE.q)
+    with pytest.raises(lo.InputError, match="Did you mean query="):
+        lo.ndcg(TABLE.r, TABLE.s, qid=TABLE.q)
+
+
+def test_scores_that_are_said_to_be_raw_rank_as_well():
+    assert lo.ndcg(TABLE.r, TABLE.s, prediction="score", **GIVEN) == EXPECTED
+
+
+def test_one_holdout_resamples_its_queries():
+    found = lo.evaluate(Ridge(), X, TABLE.r, measure="ndcg", resampling=lo.Holdout(0.5), **GIVEN)
+    assert found.interval()["ndcg"].method.endswith("of queries")
+
+
 def test_the_shell(tmp_path, capsys):
     def results(*words):
         assert (
