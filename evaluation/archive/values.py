@@ -68,7 +68,8 @@ def _pandas() -> Any:
 
 def _with_zone(moment: Any) -> list[Any]:
     """The text has the offset. A zone with a name also knows that of other dates."""
-    return [moment.isoformat(), getattr(moment.tzinfo, "key", None)]
+    zone = moment.tzinfo  # pandas 2 has those of pytz, whose name is `zone`
+    return [moment.isoformat(), getattr(zone, "key", getattr(zone, "zone", None))]
 
 
 def _in_zone(moment: Any, zone: str | None) -> Any:
