@@ -3,6 +3,7 @@
 relevance.js is the same for the site, function by function.
 """
 
+import re
 from typing import Any, NamedTuple
 
 from lossary.catalog.lookup.index import (
@@ -41,6 +42,11 @@ def answer(typed: str, index: Index) -> Answer:
         index["outside"][each.key] for each in query.mentions if each.key in index["outside"]
     ]
     notes = [f'Read "{word}" as "{meant}".' for word, meant in query.corrections]
+    notes += [
+        f"See lossary.{name}."
+        for name, pattern in index["tools"].items()
+        if re.search(pattern, typed.lower(), re.ASCII)
+    ]
     named = [*(each[0].name for each in meanings if each), *(match.name for match in matches)]
     if lacking or (named and (query.code or any(each.called for each in query.mentions))):
         return Answer(_once(named), _once(matches), _once([*notes, *lacking]), [])

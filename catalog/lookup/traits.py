@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lossary.catalog.kinds.of_classes import OfClasses
+from lossary.catalog.kinds.predictions.distribution import Distribution
 from lossary.catalog.kinds.predictions.point import Point
 from lossary.catalog.kinds.spread import Spread
 from lossary.catalog.lookup.loss_forms import PROBABILITY, form_of
@@ -98,6 +99,8 @@ def _sections(measure: Measure) -> Iterator[Section]:
         options["undefined"] = math.nan
         return lambda xs: per_observation(measure, np.full(len(xs), y), pred(xs), **options)
 
+    if isinstance(measure._kind, Distribution):  # Each family has traits of its own.
+        return
     kind = measure._kind.for_parameters(measure.params)
     if isinstance(kind, OfClasses) and not kind.by_class:
         for y in (0, 1):

@@ -7,9 +7,11 @@ among: these are in the first eight.
 never: these are not found.
 says: the printed answer has this text.
 nothing: there is no result.
-lacks: there is no result, and a note with this text; or lossary has the measure by now.
+lacks: there is no result, and a note with this text.
 """
 
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -17,12 +19,11 @@ import pytest
 
 import lossary as lo
 from lossary.catalog.lookup.advice import guide
+from lossary.catalog.lookup.index import LANGUAGE, _outside, search_index, squeezed
 from lossary.catalog.registry import names as registry
 
 FILES = sorted(Path(__file__).parent.glob("queries/*.toml"))
 QUERIES = [pair for path in FILES for pair in tomllib.loads(path.read_text("utf-8")).items()]
-# Measures that share words with those that we lack.
-MISTAKEN = ("brier", "auc", "r2", "f1", "weighted_interval_score", "ranked_probability_score")
 
 
 def test_the_table_is_large_and_has_no_misspelt_field():
@@ -39,13 +40,24 @@ def test_search(query, wanted):
     assert names[: len(first)] == first
     assert set(among) <= set(names[:8])
     assert wanted.get("says", "") in text
-    if "lacks" in wanted and names:
-        assert "lossary has no" not in text
-        assert names[0] not in (*never, *MISTAKEN)
-    else:
-        assert wanted.get("lacks", "") in text
-        assert not set(never) & set(names)
-        assert bool(names) != ("lacks" in wanted or "nothing" in wanted)
+    assert wanted.get("lacks", "") in text
+    assert not set(never) & set(names)
+    assert bool(names) != ("lacks" in wanted or "nothing" in wanted)
+
+
+def test_the_search_points_only_to_functions_that_exist():
+    assert set(LANGUAGE["tools"]) <= set(lo.__all__)
+
+
+def test_nothing_that_lossary_has_is_listed_as_lacking():
+    index = search_index(tuple(lo.measures()))
+    listed = {squeezed(name) for _, names in _outside() for name in names}
+    assert listed <= index["outside"].keys()
+
+
+def test_a_search_leaves_scipy_unloaded():
+    code = "import sys, lossary; lossary.measures('crps'); assert 'scipy.stats' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_a_lacking_measure_yields_to_one_of_ours_under_all_its_names(monkeypatch):

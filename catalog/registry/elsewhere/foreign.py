@@ -128,7 +128,7 @@ class ForeignName:
         parts = [
             "≈" if self.differs else "minimises" if self.kind == "objective" else "=",
             ("−" if self.sign < 0 else "") + ours,
-            f"+ {self.offset:g}" if self.offset else "",
+            f"{'+−'[self.offset < 0]} {abs(self.offset):g}" if self.offset else "",
             TERMS.get(self.plus, ""),
             f"with {self.options}" if self.options else "",
             _CLASSES[self.classes],
@@ -146,7 +146,7 @@ class ForeignName:
             f"divide it by {self.divisor}" if self.divisor else "",
             f"multiply it by {self.factor:g}" * (self.factor != 1 and not self.divisor),
             "change its sign" * (self.sign < 0),
-            f"add {self.offset:g}" * bool(self.offset),
+            f"{'add' if self.offset > 0 else 'subtract'} {abs(self.offset):g}" * bool(self.offset),
             _ADDED.get(self.plus, ""),
         ]
         start = "For what it minimises" if self.kind == "objective" else "For its number"

@@ -16,6 +16,7 @@ export async function loadIndex() {
     patterns: mapValues(data.patterns, (pattern) => new RegExp(pattern)),
     everywhere: mapValues(data.patterns, (pattern) => new RegExp(pattern, "g")),
     kinds: mapValues(data.kinds, (pattern) => new RegExp(pattern)),
+    tools: mapValues(data.tools, (pattern) => new RegExp(pattern)),
     synonyms: mapValues(data.synonyms, (pattern) => new RegExp(pattern, "g")),
     rewrites: data.rewrites.map(([pattern, to]) => [new RegExp(pattern, "g"), to.replace(/\\(\d)/g, "$$$1")]),
     words: mapValues(data.words, (text) => new Set(text.trim().split(/\s+/))),

@@ -15,6 +15,7 @@ export function answer(typed, index) {
   const matches = once(meanings.flat());
   const lacking = query.mentions.map(({ key }) => index.outside[key]).filter(Boolean);
   const notes = query.corrections.map(([word, meant]) => `Read "${word}" as "${meant}".`);
+  for (const [name, pattern] of Object.entries(index.tools)) if (pattern.test(typed.toLowerCase())) notes.push(`See lossary.${name}.`);
   const named = once([...meanings.flatMap((each) => each.slice(0, 1)), ...matches].map(({ name }) => name));
   if (lacking.length || (named.length && (query.code || query.mentions.some((each) => each.called)))) {
     return { names: named, matches, notes: once([...notes, ...lacking]), advice: [] };
