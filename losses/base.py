@@ -30,7 +30,6 @@ _INVERSE_LINKS: dict[str, Callable[[Floats], Floats]] = {
     "half_logit": lambda raw: sigmoid(2 * raw),
     "linear": lambda raw: np.clip((raw + 1) / 2, 0, 1),
 }
-_BLOCK = 1 << 16  # Rows whose temporaries all stay in the cache.
 _FORMULA = {"at", "row_value"}
 # What a class says that follows from its formula, and so is void once a subclass replaces that.
 _FOLLOWS_FORMULA = {
@@ -215,7 +214,7 @@ class Loss:
             fill(slice(None))
         else:
             try:
-                map_blocks(fill, len(y), _BLOCK)
+                map_blocks(fill, len(y))
             except InputError:
                 fill(slice(None))  # The message then counts and numbers the rows of the whole.
         return result.reshape(shape) if shape else float(result[0])

@@ -7,15 +7,23 @@ from importlib.util import find_spec
 import pytest
 
 
+def load(name):
+    """Import "torch" or "jax". Without it the test is skipped, or in CI fails."""
+    if find_spec(name) is None and not os.environ.get("LOSSARY_REQUIRE_HOSTS"):
+        pytest.skip(f'{name} is not installed: pip install "lossary[{name}]" to run these tests')
+    return import_module(name)
+
+
+def pytest_runtest_setup(item):
+    """Skipped from here, and not from a fixture, a host's tests share one line of the summary."""
+    host = item.callspec.params.get("host") if hasattr(item, "callspec") else None
+    for name in ("torch", "jax"):
+        if name == host or name in getattr(item, "fixturenames", ()):
+            load(name)
+
+
 @pytest.fixture(scope="session")
 def import_host():
-    """Import "torch" or "jax". Without it the test is skipped, or in CI fails."""
-
-    def load(name):
-        if find_spec(name) is None and not os.environ.get("LOSSARY_REQUIRE_HOSTS"):
-            pytest.skip(f'{name} is not installed: pip install "lossary[{name}]" to run this test')
-        return import_module(name)
-
     return load
 
 

@@ -219,8 +219,9 @@ def test_jax_has_its_classes_last(jax):
         return -jax.numpy.take_along_axis(jax.nn.log_softmax(x), y[..., None], -1).mean()
 
     ours = lo.to_jax("log_loss")
-    np.testing.assert_allclose(ours(x, y), theirs(x))
-    np.testing.assert_allclose(jax.hessian(ours)(x, y), jax.hessian(theirs)(x), atol=1e-14)
+    np.testing.assert_allclose(jax.jit(ours)(x, y), jax.jit(theirs)(x))
+    found, expected = jax.jit(jax.hessian(ours))(x, y), jax.jit(jax.hessian(theirs))(x)
+    np.testing.assert_allclose(found, expected, atol=1e-14)
 
 
 def test_a_sum_in_bfloat16_is_added_up_in_float32(host):
