@@ -32,7 +32,7 @@ def evaluate(
     file: FileName,
     /,
     *parts: str,
-    target: str,
+    target: Several,
     model: Several,
     param: Several = (),
     measure: Specs = (),
@@ -48,6 +48,8 @@ def evaluate(
     threshold: float | None = None,
     average: str | None = None,
     multiclass: str | None = None,
+    multilabel: Switch = False,
+    prediction: str | None = None,
     operation: Operation | None = None,
     link: Literal["linear", "logit"] = "linear",
     undefined: float | Literal["skip"] | None = None,
@@ -84,7 +86,8 @@ def evaluate(
     parts
         More files with the same columns.
     target
-        The column to predict.
+        The column to predict. Repeat it for a time and its event, for several numbers, or for
+        a 0/1 column of each label.
     model
         An estimator's class, such as sklearn.linear_model.Ridge, or an estimator in your module.
         Repeat it for a leaderboard. It may have a name and parameters of its own, as in
@@ -114,9 +117,13 @@ def evaluate(
     threshold
         Measures of labels take this probability and above as positive.
     average
-        For several classes: macro, micro, weighted or per_class.
+        For several classes: macro, micro, weighted or per_class; for several labels, samples too.
     multiclass
         For several classes: rival, ovr or softmax for a margin loss; ovr or ovo for auc.
+    multilabel
+        Each --target is one of the labels that a row may have.
+    prediction
+        What the model predicts, where it does not say: risk or time, for example.
     operation
         The model's method for every measure. By default each picks its own.
     link
@@ -167,21 +174,28 @@ def evaluate(
     asked = with_required(measure, required)
     parameters: dict[str, Any] = {"average": average} if average else {}
     parameters |= {"multiclass": multiclass} if multiclass else {}
+    parameters |= {"multilabel": True} if multilabel else {}
     tasks = {each.task for each in resolve_all(asked, parameters).values()} if asked else set()
     source = opened(file, parts, reading, out, save)
     groups = splitting.time or splitting.groups
-    roles = {"target": target, "weights": weights, "fit weights": fit_weights, "query": query}
+    roles: dict[str, Any] = {
+        "target": target,
+        "weights": weights,
+        "fit weights": fit_weights,
+        "query": query,
+    }
     roles["dates" if splitting.time else "groups"] = groups
     features, set_aside = _features(
         source, roles, feature, ignore, listed=bool(by or series or sensitive)
     )
     kinds = {model_kind(each) for each in models.values()} - {None}
-    numeric = "classification" not in tasks and (
-        kinds == {"regressor"} or (not kinds and source.looks_numeric(target))
+    numeric = len(target) > 1 or (
+        "classification" not in tasks
+        and (kinds == {"regressor"} or (not kinds and source.looks_numeric(target[0])))
     )
     batch = source.table(
-        numbers=filter(None, [weights, fit_weights, target if numeric else None]),
-        labels=[] if numeric else [target],
+        numbers=filter(None, [weights, fit_weights, *target * numeric]),
+        labels=[] if numeric else target,
         groups=filter(None, [groups, query, *by, *series, *sensitive]),
         features=features,
     )
@@ -194,7 +208,10 @@ def evaluate(
         *ready.notes,
     ]
     same = weights and fit_weights and source.column(weights) == source.column(fit_weights)
-    y = batch.numbers[target] if numeric else batch.labels[target]
+    truth = {
+        source.column(name): (batch.numbers if numeric else batch.labels)[name] for name in target
+    }
+    y = truth if len(truth) > 1 else next(iter(truth.values()))
     options = {
         "resampling": strategy,
         "measure": asked or None,
@@ -209,6 +226,7 @@ def evaluate(
         "operation": operation,
         "positive": None if positive is None else batch.label(positive),
         "n_jobs": jobs,
+        "prediction": prediction,
         "threshold": threshold,
         "link": link,
         "undefined": undefined,
@@ -242,7 +260,7 @@ def evaluate(
 
 def _features(
     source: Files,
-    roles: dict[str, str | None],
+    roles: dict[str, str | tuple[str, ...] | None],
     chosen: tuple[str, ...],
     ignored: tuple[str, ...],
     listed: bool,
@@ -252,9 +270,9 @@ def _features(
     `listed` asks for their names even so, where some are also read as groups.
     """
     taken: dict[str, str] = {}
-    for role, name in [*roles.items(), *(("ignored", name) for name in ignored)]:
-        for field in source.fields_of(name) if name is not None else ():
-            taken.setdefault(field, role)
+    for role, names in [*roles.items(), ("ignored", ignored)]:
+        for name in [names] if isinstance(names, str) else names or ():
+            taken |= {field: role for field in source.fields_of(name) if field not in taken}
     for name in (field for each in chosen for field in source.fields_of(each)):
         if name in taken:
             raise InputError(f"The column {name!r} cannot be both a feature and {taken[name]}.")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -98,6 +98,7 @@ def score(
     threshold: float | None = None,
     average: str | None = None,
     multiclass: str | None = None,
+    multilabel: Switch = False,
     link: Literal["linear", "logit"] = "linear",
     undefined: float | Literal["skip"] | None = None,
     per_target: Switch = False,
@@ -126,7 +127,8 @@ def score(
     parts
         More files with the same columns.
     target
-        The column of true values. Repeat it for several numeric targets.
+        The column of true values. Repeat it for several numeric targets, for a time and its event,
+        or for a 0/1 column of each label.
     pred
         The column of predictions. Repeat it to give each class's probability, in columns named
         for the classes or as CLASS=COLUMN.
@@ -153,9 +155,11 @@ def score(
     threshold
         Measures of labels take this probability and above as positive.
     average
-        For several classes: macro, micro, weighted or per_class.
+        For several classes: macro, micro, weighted or per_class; for several labels, samples too.
     multiclass
         For several classes: rival, ovr or softmax for a margin loss; ovr or ovo for auc.
+    multilabel
+        Each --target is one of the labels that a row may have.
     link
         How a margin loss reads a probability: as 2p - 1, or as its log-odds.
     undefined
@@ -188,8 +192,9 @@ def score(
             "With --scheduler each worker reads its own files, so it does not go with --truth "
             "or standard input."
         )
-    parameters = {"average": average} if average else {}
+    parameters: dict[str, Any] = {"average": average} if average else {}
     parameters |= {"multiclass": multiclass} if multiclass else {}
+    parameters |= {"multilabel": True} if multilabel else {}
     asked = with_required(measure, required)
     measures = resolve_all(asked, parameters) if asked else {}
     source = joined([file, *parts], truth, id, reading, out, save)
@@ -224,7 +229,7 @@ def score(
     notes = []
     if not measures:
         layout = numeric_layout(source, columns)
-        asked, kind = usual_measures(source, layout, options, bool(average))
+        asked, kind = usual_measures(source, layout, options, parameters)
         measures = resolve_all(asked, parameters)
         notes.append(f"These are the usual measures for {kind}; -m chooses others.")
     check_used(options, measures)

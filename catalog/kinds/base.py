@@ -321,10 +321,13 @@ def unpack(y_pred: Any, y_true: Any) -> tuple[Kind, Any] | None:
     return next(filter(None, (each.unpacked(y_pred, y_true) for each in all_kinds())), None)
 
 
-def usual_for(y: Any) -> str | None:
-    """The usual measure of a truth that can only be of one kind."""
-    joint = (kind for kind in all_kinds() if kind.usual and isinstance(kind.truth, JointTruth))
-    return next((kind.usual[0] for kind in joint if kind.truth.found_in(y)), None)  # type: ignore[attr-defined]
+def usual_for(y: Any, model: Any) -> str | None:
+    """The usual measure of a joint truth or of a model that can only be of one kind."""
+    for kind in (each for each in all_kinds() if each.usual):
+        said = isinstance(kind.truth, JointTruth) and kind.truth.found_in(y)
+        if said or kind.given_by(model, "predict") == kind.name:
+            return kind.usual[0]
+    return None
 
 
 def kind_of_units(columns: Mapping[str, Any] | None) -> Kind | None:

@@ -1,12 +1,16 @@
 """The measures for a file whose reader asked for none, from what its columns look like."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from lossary.adapters.columns.classes import format_labels, with_positive
 from lossary.adapters.files.source import Source
 from lossary.catalog.kinds.base import kind_named, kind_of_units
+from lossary.catalog.kinds.multilabel.kind import per_label
 from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.truths import CLASS
 from lossary.catalog.measures.builtin import all_measures
+from lossary.catalog.measures.measure import asks_for_labels
 from lossary.catalog.sources.file_layout import Layout, distinct_until, first_labels
 from lossary.losses.errors import InputError, Option
 
@@ -15,10 +19,17 @@ _MOST_CODES = 20
 
 
 def usual_measures(
-    source: Source, layout: Layout, options: Options, averaged: bool
+    source: Source, layout: Layout, options: Options, parameters: Mapping[str, Any]
 ) -> tuple[list[str], str]:
     """The measures, and what they take the prediction to hold. `layout` reads only numbers."""
     target, pred = layout.truth[0], list(layout.predictions[0].values())
+    if asks_for_labels(parameters):
+        cut = options.threshold is not None
+        guess = "score" if any(map(source.looks_continuous, pred)) else "label"
+        own = kind_named(options.prediction or ("probability" if cut else guess))
+        own = per_label(own) if own.truth is CLASS else own
+        rates = ["f1"] if "average" in parameters else ["f1(average=micro)", "f1(average=macro)"]
+        return [*rates * (cut or own.takes_threshold), *own.usual], own.noun
     grouped = kind_of_units(layout.ids)
     kind = grouped or kind_named(
         options.prediction or _guess(source, layout, options, target, pred)
@@ -35,7 +46,7 @@ def usual_measures(
     as_labels = layout._replace(truth_is_labels=True, predicts_labels=True)
     if options.prediction is None:
         _check_shared(source, as_labels, target, pred[0])
-    if averaged:
+    if "average" in parameters:
         return [*kind.usual, *rates], kind.noun
     seen, _ = first_labels(source, as_labels, [target, *pred], 3)
     if len(seen) > 2:
@@ -44,6 +55,14 @@ def usual_measures(
 
 
 def _guess(source: Source, layout: Layout, options: Options, target: str, pred: list[str]) -> str:
+    if len(layout.truth) == 2 and len(pred) == 1:
+        raise InputError(
+            "There are two targets and one prediction. If they are a time and its event, pass ",
+            Option("prediction", "risk"),
+            " or ",
+            Option("prediction", "time"),
+            "; otherwise give each target its prediction.",
+        )
     if len(layout.truth) > 1:
         return "point"
     if len(pred) > 1:

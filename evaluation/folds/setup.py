@@ -176,7 +176,7 @@ def _options(keywords: dict[str, Any], where: Any) -> tuple[Options, dict[str, A
 def default_measure(model: Any, kind: str | None, y: Any, given: Any = None) -> str:
     if grouped := kind_of_units(given):
         return grouped.usual[0]
-    if usual := usual_for(y):
+    if usual := usual_for(y, model):
         return usual
     if makes_clusters(model):
         return "adjusted_rand"

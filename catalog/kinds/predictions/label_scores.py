@@ -21,7 +21,7 @@ from lossary.losses.errors import Y_PRED, InputError
 class LabelScores(OfLabels):
     name, title, per_row = "label_scores", "Scores of several labels", "a score for each label"
     cell: ByClass
-    usual = ("auc", "average_precision", "label_ranking_average_precision")
+    usual = ("auc", "average_precision", "coverage_error")
     example = Example(
         "Which of three topics four articles have, and their scores, weighted by readers",
         [[1, 0, 0], [1, 1, 0], [0, 1, 1], [0, 0, 1]],
@@ -33,7 +33,7 @@ class LabelScores(OfLabels):
         if not isinstance(cell, ByClass):
             raise InputError(f"label_scores cannot be {cell.noun}.")
         self.cell, self.raw, self.methods = cell, cell.raw, cell.methods
-        self.noun = f"{cell.noun} for each label"
+        self.noun = f"{cell.noun} of several labels"
 
     @staticmethod
     @cache

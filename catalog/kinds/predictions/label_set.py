@@ -21,7 +21,7 @@ from lossary.losses.errors import Y_PRED
 class LabelSet(OfLabels):
     name, title, noun, per_row = "label_set", "Sets of labels", "sets of labels", "a set of labels"
     cell, takes_threshold = label.KIND, True
-    usual = ("f1(average=micro)", "f1(average=macro)", "hamming_loss", "subset_accuracy")
+    usual = ("hamming_loss", "subset_accuracy")
     example = Example(
         "The topics of four articles, and those predicted, weighted by readers",
         [["art"], ["art", "law"], ["law", "tax"], ["tax"]],

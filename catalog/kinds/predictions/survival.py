@@ -150,7 +150,8 @@ def _named_times(names: list[Any], times: tuple[float, ...]) -> list[int] | None
         return [own.index(time) for time in times]
     bare = not any(found[1] for found in parts)
     # p0, p1 and s_1, s_2 only count the columns, and model_2 is no time either.
-    numbered = not bare and (len(own) == 1 or own == [*range(1, len(own) + 1)])
+    lone = len(own) == 1 and "surv" not in parts[0][1].casefold()
+    numbered = not bare and (lone or own == [*range(1, len(own) + 1)])
     if own == [*range(len(own))] or (numbered and set(own).isdisjoint(times)):
         return None
     raise InputError(
