@@ -28,7 +28,8 @@ def to_sparse(table: Any) -> Sparse:
     if is_sparse(table):
         own = (table if table.ndim == 2 else table.reshape((-1, 1))).tocsr(copy=True)
         own.sum_duplicates()
-        own.eliminate_zeros()
+        if not own.data.all():
+            own.eliminate_zeros()
         return of_cells(own.data, own.indices, own.indptr, own.shape[1])
     table = table[:, None] if table.ndim == 1 else table
     width = table.shape[1]

@@ -113,6 +113,8 @@ class Kind:
     """Whether it holds numbers or labels, in a file too. None takes whichever it looks like."""
     by_class: bool = False
     """Whether it has a column for each class, or one for the positive class."""
+    by_name: bool = False
+    """Whether even a lone column's name is read, for what the column is of."""
     takes_threshold: bool = False
     """Whether its measures can be given probabilities or scores, which `threshold=` cuts."""
     raw: bool = False
@@ -322,10 +324,11 @@ def unpack(y_pred: Any, y_true: Any) -> tuple[Kind, Any] | None:
 
 
 def usual_for(y: Any, model: Any) -> str | None:
-    """The usual measure of a joint truth or of a model that can only be of one kind."""
-    for kind in (each for each in all_kinds() if each.usual):
-        said = isinstance(kind.truth, JointTruth) and kind.truth.found_in(y)
-        if said or kind.given_by(model, "predict") == kind.name:
+    """The usual measure of a joint truth, where it or the model can only be of one kind."""
+    for kind in all_kinds():
+        if not (kind.usual and isinstance(kind.truth, JointTruth)):
+            continue
+        if kind.truth.found_in(y) or kind.given_by(model, "predict") == kind.name:
             return kind.usual[0]
     return None
 

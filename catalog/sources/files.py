@@ -43,6 +43,10 @@ class FileSource(DataSource):
         described = Description(table, soft and source.looks_numeric(layout.truth[0]))
         views = plan(self.measures, described, options).views
         self.layout = layout = self._with_types(layout, views)
+        if any(view.kind.by_name for view in views):
+            given = zip(self.columns.each_prediction(), layout.predictions, strict=True)
+            keyed = [dict(zip(named(a.y_pred) or (), b.values(), strict=True)) for a, b in given]
+            self.layout = layout._replace(predictions=keyed)
         classifies = any(each._kind.truth is CLASS for each in self.measures.values())
         if (classifies or options.class_weights) and len(layout.truth) == 1:
             widest = max(1 + (options.positive is not None), *map(len, layout.predictions))

@@ -28,7 +28,7 @@ class SurvivalCurves(OfSurvival):
     noun, per_row = "probabilities of surviving", "probabilities of surviving"
     methods = ("predict_survival_function",)
     serves: ClassVar = {"risk": "survival"}
-    usual = ()
+    usual, by_name = (), True
     example = Risk.example._replace(
         story="Months until customers left or were last seen, and their chances of staying",
         pred=[0.2, 0.8, 0.6, 0.5, 0.9],

@@ -62,9 +62,9 @@ def test_scikit_learn_scorer(row, case, converted):
             scorer(model, case.pred, case.y, sample_weight=np.ones(len(case.y)))
 
 
-def test_every_scorer_but_those_for_clusters_and_several_labels_is_translated():
+def test_every_scorer_but_those_for_clusters_is_translated():
     known = {row.foreign for row in foreign_names() if row.kind == "scorer"}
-    left = {name for name in metrics.get_scorer_names() if not name.endswith("_samples")} - known
+    left = set(metrics.get_scorer_names()) - known
     clustering = {name for name in left if hasattr(metrics.cluster, name)}
     assert left <= clustering
 
