@@ -4,6 +4,7 @@ import copy
 import itertools
 import pickle
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 from sklearn import metrics
 
 import lossary as lo
+from lossary.catalog.laws.trials import trials_of
 from lossary.catalog.registry.names import definitions
 from lossary.catalog.registry.specs import example_of
 
@@ -28,19 +30,18 @@ def filled(measure, y, pred, weights=None, size=1, **options):
 
 @pytest.mark.parametrize("measure", EVERY, ids=repr)
 def test_every_measure_on_sorted_rows_in_pickled_batches(measure):
-    rng = np.random.default_rng(0)
-    y, pred, w = np.sort(rng.uniform(1, 2, 60)), rng.uniform(1, 2, 60), rng.integers(0, 4, 60)
-    if measure.task == "classification":
-        y, pred = y > 1.5, pred > 1.5 if measure.prediction == "label" else pred - 1
-    elif measure.prediction != "point":
-        pred = pred[:, None] + np.linspace(-0.2, 0.2, len(measure.params.get("levels") or "ab"))
-    told = {"prediction": "distribution(norm)"} if measure.prediction == "distribution" else {}
-    halves = [
-        filled(measure, y[at], pred[at], w[at], 2, **told) for at in (slice(24, 60), slice(24))
-    ]
+    with warnings.catch_warnings(action="ignore"):  # it has no value on some of the samples
+        ((trial, cases), *_), _ = trials_of([measure])
+    case = cases[0].take(np.argsort(trial.levels(cases[0]), kind="stable"))
+    rows = np.arange(len(case.y))
+    case = case._replace(weights=case.weights * (rows % 5 > 0), groups=rows % 3)
+    options = {} if trial.classifies else trial.options
+    halves = [lo.Accumulator(measure, **options) for _ in range(2)]
+    for pair in rows.reshape(-1, 2):
+        batch = case.take(pair)
+        halves[int(pair[0] < 16)].update(batch.y, batch.pred, **trial.keywords(batch))
     first, second = pickle.loads(pickle.dumps(halves))
-    expected = lo.score(measure, y, pred, weights=w, **told)
-    assert first.merge(second).result() == pytest.approx(expected)
+    assert first.merge(second).result() == pytest.approx(trial.value(case))
 
 
 def test_late_classes_in_any_order_of_merging():

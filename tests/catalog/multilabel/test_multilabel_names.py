@@ -27,7 +27,7 @@ class Echo(BaseEstimator):
 )
 def test_the_relation_holds(row):
     pred = SAID if row.reads == "labels" else P
-    w = None if row.weights == "none" else np.arange(45) % 4 + 0.5
+    w = None if row.weights == "none" else np.arange(45) % 4 + 1.0
     if row.library == "TorchMetrics":
         torch = pytest.importorskip("torch")
         made = getattr(pytest.importorskip("torchmetrics.classification"), row.foreign)(
