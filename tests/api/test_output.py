@@ -102,3 +102,10 @@ def test_no_signal_leaves_the_copy_of_standard_input(tmp_path, name):
         process.send_signal(getattr(signal, name))
         assert process.wait(30) != 0
     assert list(folder.iterdir()) == []
+
+
+def test_a_closed_standard_output_is_bad_input_and_no_failed_requirement(monkeypatch, capsys):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)
+        assert main([*SCORE, "in.csv"]) == 2
+    assert "Standard output is closed" in capsys.readouterr().err

@@ -6,7 +6,7 @@ import sklearn
 from sklearn import metrics
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -92,3 +92,18 @@ def test_a_measure_without_a_direction_is_refused_at_once():
 def test_weights_given_to_the_scorer_itself_point_to_routing(name):
     with pytest.raises(lo.InputError, match="metadata routing"):
         lo.scorer("mae", **{name: [1, 2]})
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [("f1", "f1"), ("mcc", "matthews_corrcoef"), ("misclassification_rate", "accuracy")],
+)
+def test_it_tunes_a_threshold_as_scikit_learns_own_scorers_do(ours, theirs):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(120, 1))
+    y = (X[:, 0] + rng.normal(size=120) > 1) * 1
+    found, expected = (
+        TunedThresholdClassifierCV(LogisticRegression(), scoring=each, cv=2, thresholds=9).fit(X, y)
+        for each in (lo.scorer(ours), theirs)
+    )
+    assert found.best_threshold_ == expected.best_threshold_
