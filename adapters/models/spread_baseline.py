@@ -12,6 +12,8 @@ from lossary.losses.stored import record
 class SpreadBaseline(DummyRegressor):  # type: ignore[misc]
     """A constant, whose standard deviation is that of the training targets about it."""
 
+    also = ", as a normal distribution with that fold's spread"
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         super().fit(X, y, sample_weight)
         squares = (np.reshape(y, (len(y), -1)) - self.constant_) ** 2

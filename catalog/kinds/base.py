@@ -186,6 +186,10 @@ class Kind:
         """What y_pred holds for the whole call, where a measure of this kind is part of it."""
         return None
 
+    def joined(self, other: "Kind") -> "Kind":
+        """What y_pred holds where two measures name this kind with different arguments."""
+        return self
+
     def derived(
         self, own: "Kind", parameters: Mapping[str, Any], estimates: str | None
     ) -> "Kind | None":

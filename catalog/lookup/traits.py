@@ -119,6 +119,8 @@ def _sections(measure: Measure) -> Iterator[Section]:
         around, told = kind.around, kind.trial_options
         yield Section(along(1.0, lambda xs: around(xs, np.ones_like(xs)), **told))
         yield Section(along(1.0, lambda xs: around(np.zeros_like(xs), xs), **told), Domain(0))
+        if kind.has_any_width:  # as one member passes the others
+            yield Section(along(1.0, lambda xs: np.c_[xs, 0 * xs, 0 * xs + 2], **told))
 
 
 def _is_defined(section: Section) -> bool:

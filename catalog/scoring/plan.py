@@ -99,9 +99,12 @@ def kinds_held(measures: Mapping[str, Measure], stated: str | None) -> dict[str,
     One measure may say it for the others. A kind with arguments says more than one without.
     """
     said = {key: each._kind.said_by(each.params) for key, each in measures.items()}
+    joined: dict[str | None, Kind] = {}
+    for kind in filter(None, said.values()):
+        joined[kind.name] = joined.get(kind.name, kind).joined(kind)
     held: dict[str, Kind | None] = {}
     for key, each in measures.items():
-        kinds = [kind for kind in (said[key], *said.values()) if kind]
+        kinds = [joined[kind.name] for kind in (said[key], *said.values()) if kind]
         kinds.sort(key=lambda kind: kind.spec == kind.name)
         if stated is None:
             held[key] = next((kind for kind in kinds if _read_from(kind, each)), None)

@@ -151,6 +151,7 @@ def _baseline_note(constant: Any, served: bool) -> str:
     if not served:
         return "There is no baseline: a constant does not give what these measures read."
     what = "class shares" if constant.strategy == "prior" else constant.strategy
+    what += getattr(constant, "also", "")
     return f"{_BASELINE} predicts the training fold's {what}."
 
 

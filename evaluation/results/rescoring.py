@@ -12,6 +12,7 @@ from lossary.adapters.models.deviations import KeptOutputs
 from lossary.catalog.confusion_matrix import ConfusionMatrix, shown
 from lossary.catalog.kinds.base import Description, kind_named
 from lossary.catalog.kinds.options import PUBLIC, Options
+from lossary.catalog.kinds.spread import Predictive
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.measures.skipping import unskipped
 from lossary.catalog.registry.specs import check_used, is_several, resolve, resolve_all
@@ -60,7 +61,8 @@ def rescored(
         or ("threshold" in stated and each._kind.takes_threshold)
     }
     responses = _responses(old, changed, operations, options, results[0].predictions)
-    responses = agreed(old.measures | measures, old.responses | responses, options)
+    held = options._replace(prediction=stated.get("prediction") or _held(old) or options.prediction)
+    responses = agreed(old.measures | measures, old.responses | responses, held)
     new = FoldScorer(measures, responses, old.target, options)
     new = new._replace(target=_completed(new, within))
     if stated.get("positive") is not None and (classes := new.target.classes):
@@ -118,6 +120,13 @@ def _measures(
     if old.joint is not None and old.joint.has_classes:
         parameters = {"multilabel": True, **parameters}
     return resolve_all(plain, parameters, Options(undefined=options.undefined))
+
+
+def _held(old: FoldScorer) -> str | None:
+    """What the first measures took `predict` for. A later one's levels cannot change that."""
+    responses = agreed(old.measures, old.responses, old.options).values()
+    kinds = (kind_named(each.prediction) for each in responses if each.operation == "predict")
+    return next((kind.spec for kind in kinds if isinstance(kind, Predictive)), None)
 
 
 def _truth(truth: target.Target) -> Any:

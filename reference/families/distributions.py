@@ -47,7 +47,7 @@ def _of_levels(entry: Entry, measure: Measure) -> list[Chart]:
 
     lines = [
         traced(f"level {level:g}", at(level), _SPREADS, f"c{number}")
-        for number, level in enumerate((0.5, 0.75, 0.95))
+        for number, level in enumerate((0.95, 0.75, 0.5))
     ]
     caption = f"{_SAID} The quantiles are those of a normal forecast, narrower or wider."
     return [

@@ -1,5 +1,6 @@
 """Equally likely draws of several targets together: rows by members by targets."""
 
+import contextlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array, column_names, numbers
 from lossary.adapters.columns.classes import format_labels
+from lossary.adapters.columns.containers import to_numpy
 from lossary.adapters.columns.levels import words_of
 from lossary.adapters.columns.names import match_targets
 from lossary.catalog.kinds.base import Example, Forecasts, Given, Matched
@@ -16,6 +18,7 @@ from lossary.catalog.kinds.spread import Spread
 from lossary.catalog.kinds.truths import Truth
 from lossary.losses.errors import Y_PRED, Y_TRUE, InputError
 from lossary.losses.facts import Floats
+from lossary.losses.tensors import without_tensors
 
 _TARGETS = 2
 
@@ -45,14 +48,11 @@ class JointEnsemble(Spread):
             and len({np.shape(each)[1:] for each in column.values()}) > 1
         ):
             raise InputError(Y_PRED, " must have the same number of members for each target.")
-        if isinstance(column, Mapping) or hasattr(column, "columns"):
-            return numbers(column, Y_PRED)
-        try:
-            shape = np.shape(column)
-        except ValueError:
-            shape = ()  # `numbers` says what is wrong
-        flat = np.reshape(column, (shape[0], shape[1] * shape[2])) if len(shape) == 3 else column
-        return numbers(flat, Y_PRED)
+        with contextlib.suppress(ValueError):  # `numbers` says what is wrong
+            column = to_numpy(column, Y_PRED)
+            if column.ndim == 3:
+                column = column.reshape(len(column), column.shape[1] * column.shape[2])
+        return numbers(column, Y_PRED)
 
     def arranged(self, table: Array, names: list[Any] | None, targets: list[Any] | None) -> Array:
         if not names or len(names) < 2:
@@ -79,7 +79,7 @@ class JointEnsemble(Spread):
         return table[:, np.ravel(own, "F")]
 
     def match(self, given: Given, options: Options) -> list[Matched]:
-        y, shape = given.y, np.shape(given.inputs[1])
+        y, shape = given.y, np.shape(without_tensors(given.inputs[1], Y_PRED))
         names = column_names(given.inputs[1]) or ()
         count = 1 if y.ndim == 1 else y.shape[1]
         width = 1 if given.pred.ndim == 1 else given.pred.shape[1]

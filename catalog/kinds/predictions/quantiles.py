@@ -51,6 +51,11 @@ class Quantiles(Predictive):
     def for_parameters(self, parameters: Mapping[str, Any]) -> Kind:
         return quantiles_at(parameters) or self
 
+    def joined(self, other: Kind) -> Kind:
+        """The table has every level that some measure reads."""
+        assert isinstance(other, Quantiles)
+        return _with_levels(tuple(sorted({*self.levels, *other.levels})))
+
     def named(self, names: list[Any] | None) -> Predictive:
         return self if self.levels else _with_levels(tuple(sorted(named_levels(names) or ())))
 
@@ -91,9 +96,9 @@ class Quantiles(Predictive):
         for level in levels:
             if (place := place_of(level, own)) is None:
                 raise InputError(
-                    f"{key} reads the quantile at {level:g}, but ",
+                    f"{key} reads the quantile at {level:g}, but the levels of ",
                     Y_PRED,
-                    f" has those at {format_labels(own)}.",
+                    f" are taken to be {format_labels(own)}.",
                 )
             places.append(place)
         return matched.pred[:, places]
@@ -110,4 +115,4 @@ class Quantiles(Predictive):
 
 
 _with_levels = cache(Quantiles)
-KIND = Quantiles()
+KIND = _with_levels(())

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lossary.adapters.columns.levels import Levels, checked_levels
+from lossary.catalog.kinds.base import Matched
 from lossary.catalog.kinds.predictions.distribution import Distribution
 from lossary.catalog.kinds.predictions.quantiles import Quantiles
 from lossary.catalog.kinds.rows import Rows
@@ -75,7 +76,11 @@ def crps(rows: Rows, *, fair: bool = False, levels: Levels | None = None) -> Flo
     if isinstance(kind, Quantiles):
         if fair:
             raise InputError("A fair score is for draws, but ", Y_PRED, " holds quantiles.")
-        return 2 * mean_pinball(rows, kind.levels_of(rows.reading.columns, "crps"))
+        levels = levels or kind.levels_of(rows.reading.columns, "crps")
+        table = kind.quantiles(
+            Matched(rows.y, rows.pred, columns=rows.reading.columns), levels, "crps"
+        )
+        return 2 * mean_pinball(Rows(rows.y, table, None, rows.reading), levels)
     count = rows.pred.shape[1]
     # In order, each member adds a pinball loss. No term is negative, so nothing cancels.
     below = (2 * np.arange(count) + (not fair)) / _pairs(count, fair)

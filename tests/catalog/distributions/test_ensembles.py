@@ -103,3 +103,9 @@ def test_its_page_has_an_example_and_a_picture():
     shown = sheet_of(lo.info("crps")).shown
     assert "[1, 2, 2, 6]" in shown.example
     assert shown.charts
+
+
+def test_it_is_not_said_to_be_convex_in_its_members():
+    left, middle, right = (lo.crps([1], [[x, 2]]) for x in (1.5, 2, 2.5))
+    assert middle > (left + right) / 2
+    assert lo.info("crps").traits.convex is False

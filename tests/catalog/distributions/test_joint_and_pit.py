@@ -100,3 +100,8 @@ def test_a_histogram_needs_a_whole_distribution():
         lo.pit_histogram([1], [[0, 2]], prediction="quantiles(0.1, 0.9)")
     with pytest.raises(lo.InputError, match="missing value"):
         lo.pit_histogram([1], [[0, np.nan]])
+
+
+def test_draws_may_be_a_tensor_that_has_a_gradient(torch):
+    draws = torch.tensor(DRAWS, requires_grad=True)
+    assert lo.energy_score(Y, draws, weights=W) == pytest.approx(by_pairs())

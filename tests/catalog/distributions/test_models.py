@@ -106,6 +106,13 @@ def test_a_later_measure_reads_the_kept_output_as_the_first_did():
     found = lo.evaluate(model, X, Y, measure=first, **SPLIT)
     later = found.score(["crps", "interval_width"]).measurement
     assert later == pytest.approx({"crps": found.measurement[first], "interval_width": 8})
+    with pytest.raises(lo.InputError, match=r"reads the quantile at 0\.25"):
+        found.score("quantile_score([0.25, 0.5, 0.75])")
+    draws = lo.evaluate(model, X, Y, measure="crps", **SPLIT).score(
+        "quantile_score([0.25, 0.5, 0.75])"
+    )
+    expected = lo.score("QuantileLoss(0.25)", Y[60:], X[60:, 0] + 2.5, weights=W[60:])
+    assert next(iter(draws.measurement.values()))[0.25] == pytest.approx(expected)
     with pytest.raises(lo.InputError, match="Evaluate again with crps"):
         lo.evaluate(BayesianRidge(), X, Y, measure="mae", **SPLIT).score("crps")
 

@@ -152,6 +152,18 @@ def test_a_models_columns_are_matched_by_name_for_every_measure():
     assert found.measurement["mae"] == pytest.approx(2 * PINBALL[0.5])
 
 
+def test_measures_with_different_levels_share_a_table_of_them_all():
+    asked = {
+        "low": "quantile_score([0.1])",
+        "rest": "quantile_score([0.5, 0.9])",
+        "top": "crps(levels=[0.9])",
+    }
+    modelled = lo.evaluate(Named(), Q, Y, weights=W, measure=asked, resampling=2).measurement
+    for found in (lo.score(asked, Y, Q, weights=W), modelled):
+        assert found["low"] | found["rest"] == pytest.approx(PINBALL)
+        assert found["top"] == pytest.approx(2 * PINBALL[0.9])
+
+
 CROSSED = pl.DataFrame({"y": [1, 2, 3, 4], "a": [0, 3, 2, 3], "b": [2, 1, 4, 5], "g": [*"wxyz"]})
 
 
