@@ -19,6 +19,7 @@ Label = bool | int | float | str
 T = TypeVar("T")
 
 _FEW_LABELS = 8
+_IN_NUMPY = (pl.Int8, pl.Int16, pl.Int32, pl.Int64)
 _CONVENTIONAL = frozenset(["false", "true", "no", "yes", "n", "y", "negative", "positive"])
 _LOOKS_MISSING = frozenset([*NO_NUMBER, "?"]) - {"none"}
 _NUMBER = re.compile(r"[+-]?(\d{1,18}([.,]\d*)?|[.,]\d+)([eE][+-]\d{1,2})?", re.ASCII)
@@ -88,8 +89,10 @@ class LabelPool:
         few = max(len(known), len(self._values)) <= _FEW_LABELS
         if few and not cells.has_nulls():  # comparing with each beats hashing
             found = np.zeros(len(cells), np.uint8)
+            plain = cells.dtype in _IN_NUMPY  # whose booleans need no unpacking
+            own, values = (each.to_numpy() if plain else each for each in (cells, known))
             for at, code in enumerate(codes):
-                found += (cells == known[at : at + 1]).to_numpy().view(np.uint8) * (code + 1)
+                found += np.asarray(own == values[at : at + 1]).view(np.uint8) * (code + 1)
             if found.all():
                 return pl.Series(found - 1)
         return cells.replace_strict(known, codes, default=None)

@@ -28,6 +28,8 @@ class Layout(NamedTuple):
     predicts_labels: bool = False
     truth_keys: tuple[Any, ...] = ()
     """What each column of the truth is for, where the caller gave a mapping."""
+    encoded: bool = False
+    """Whether labels come as their codes, which is far quicker."""
 
     @property
     def keyed_truth(self) -> dict[Any, str]:
@@ -46,8 +48,9 @@ class Layout(NamedTuple):
         return fields
 
     def columns(self, batch: Batch) -> Columns:
-        true = batch.labels if self.truth_is_labels else batch.numbers
-        predicted = batch.labels if self.predicts_labels else batch.numbers
+        labels = batch.encoded_labels if self.encoded else batch.labels
+        true = labels if self.truth_is_labels else batch.numbers
+        predicted = labels if self.predicts_labels else batch.numbers
         y_true = {key: true[name] for key, name in self.keyed_truth.items()}
         tables = ({key: predicted[name] for key, name in own.items()} for own in self.predictions)
         y_pred, *against = (each.get(None, each) for each in tables)
@@ -60,7 +63,7 @@ class Layout(NamedTuple):
             y_true if len(y_true) > 1 else true[self.truth[0]],
             y_pred,
             batch.numbers.get(self.weights or ""),
-            {shown: batch.groups[name] for shown, name in self.by.items()} or None,
+            {shown: batch.encoded_groups[name] for shown, name in self.by.items()} or None,
             where=batch.where,
             against=tuple(against),
         )._replace(**ids)

@@ -74,7 +74,12 @@ class FileSource(DataSource):
                         "labels. ",
                         NOT_DECIDED,
                     )
-        return layout._replace(truth_is_labels=truths == {False}, predicts_labels=labelled)
+        lone = all(len(each) == 1 for each in [layout.truth, *layout.predictions * labelled])
+        return layout._replace(
+            truth_is_labels=truths == {False},
+            predicts_labels=labelled,
+            encoded=lone and all(view.truth is CLASS for view in views),
+        )
 
     def rereading(self, job: Callable[[], T]) -> T:
         """The result of a job that reads the rows, which starts again if labels turn to text."""
