@@ -3,18 +3,27 @@
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.weights import total_weight, weighted_sum
 from lossary.catalog.kinds.rows import Rows
-from lossary.catalog.summaries.sorting import descending
+from lossary.catalog.summaries.ranking import Ranking
+from lossary.catalog.summaries.sorting import descending, sorted_with
 from lossary.evaluation.uncertainty.analytic.sums import Bins, bins_of
 from lossary.losses.facts import Floats
+from lossary.losses.threads import BLOCK, map_blocks, map_threads
 
 
 def roc_influence(
-    rows: Rows, groups: Array | None, position: int | None, average: str | None, ovo: bool
+    rows: Rows,
+    groups: Array | None,
+    position: int | None,
+    average: str | None,
+    ovo: bool,
+    ranking: Ranking | None = None,
 ) -> Floats:
     """Weight times the derivative in that weight, of the auc of each row's group.
 
-    It is that of the class at `position` or, with None, the `average` over the classes.
+    It is that of the class at `position` or, with None, the `average` over the classes. With the
+    `ranking` of these very rows, the values may come in any order, which is quicker.
     """
     classes = rows.classes
     if average == "micro":
@@ -26,8 +35,60 @@ def roc_influence(
         elif average is None:
             position = classes.positive
     if position is not None and not ovo:
+        if groups is None:
+            return _of_one_group(rows, position, ranking)
         return _two_sided(rows.scores_of(position), rows.y == position, rows.weights, groups)[0]
     return _Classes(rows, groups).influence(position, average == "weighted", ovo)
+
+
+def _of_one_group(rows: Rows, position: int, ranking: Ranking | None) -> Floats:
+    scores, positive = rows.scores_of(position), rows.y == position
+
+    def signed(block: slice) -> Floats:
+        signs: Floats = positive[block] * 2.0 - 1
+        return signs if rows.weights is None else signs * rows.weights[block]
+
+    if ranking is not None and len((steps := ranking.steps(position)).scores) == len(rows):
+        return _in_order_of_score(steps.positives, steps.negatives, None)
+    if ranking is not None:
+        return _of_sorted(*sorted_with(scores, signed))
+    order, ranked = descending(scores)
+    given, found = np.empty((2, len(rows)))
+    map_blocks(lambda block: np.copyto(found[block], signed(block)), len(rows))
+    map_blocks(lambda block: found.take(order[block], out=given[block], mode="wrap"), len(rows))
+    influence = _of_sorted(ranked, given)
+    map_blocks(lambda block: found.put(order[block], influence[block], "wrap"), len(rows))
+    return found  # type: ignore[no-any-return]
+
+
+def _of_sorted(ranked: Floats, signed: Floats) -> Floats:
+    first = np.concatenate([[True], ranked[1:] != ranked[:-1]])
+    positives = np.maximum(signed, 0)
+    return _in_order_of_score(positives, positives - signed, None if first.all() else _runs(first))
+
+
+def _in_order_of_score(
+    positives: Floats, negatives: Floats, ties: tuple[Array, Array] | None
+) -> Floats:
+    """The influence of rows from the highest score down, each with weight on one side only."""
+
+    @np.errstate(all="ignore")  # a side may have no weight
+    def of_side(side: int) -> Floats:
+        own, others = ((negatives, positives), (positives, negatives))[side]
+        above = others.cumsum()
+        above /= (total := above[-1])
+        if ties is not None:
+            halves = np.add.reduceat(others, ties[0]) / (2 * total)
+            above = np.repeat(above[ties[0] + ties[1] - 1] - halves, ties[1])
+        weight = np.float64(total_weight(own))
+        above -= weighted_sum(above, own) / weight
+        above *= own
+        above /= -weight if side else weight
+        return above
+
+    long = len(positives) > BLOCK
+    first, second = map_threads(of_side, 2) if long else map(of_side, range(2))
+    return np.add(first, second, out=first)
 
 
 def _pooled(rows: Rows, groups: Array | None) -> Floats:

@@ -133,7 +133,7 @@ class Linearisation:
                 every = given[0][0].ready(screen=False, keep_weightless=True).all_weights()
                 chosen = block.start + np.flatnonzero(every)
             own, codes = bins.take(chosen), None if groups is None else groups[chosen]
-            columns = self._columns(rows, codes)
+            columns = self._columns(rows, codes, one_bin=bins.codes is None)
             shares = lead.weights if self.scale == 1 else lead.all_weights() / self.scale
             squares = np.square(shares) if tables and shares is not None else None
             return Totals(
@@ -161,11 +161,13 @@ class Linearisation:
         with np.errstate(all="ignore"):
             return pool_totals(found) if found else None
 
-    def _columns(self, rows: Sequence[Sequence[Rows]], groups: Array | None) -> Iterator[Floats]:
+    def _columns(
+        self, rows: Sequence[Sequence[Rows]], groups: Array | None, one_bin: bool
+    ) -> Iterator[Floats]:
         for terms in self.terms.values():
-            total = None
+            total, any_order = None, one_bin and len(terms) == 1
             for factor, side, part, linear, label in terms:
-                column = linear.influence(rows[side][part], groups, label)
+                column = linear.influence(rows[side][part], groups, label, any_order)
                 if factor != 1:
                     column *= factor
                 total = column if total is None else np.add(total, column, out=total)

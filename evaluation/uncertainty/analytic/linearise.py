@@ -84,12 +84,17 @@ def bounds_of(measure: Measure) -> tuple[float, float]:
 
 class RocArea(NamedTuple):
     measure: Measure
+    ranking: Any
+    """That of the first group."""
 
-    def influence(self, rows: Rows, groups: Array | None, label: Any) -> Floats:
+    def influence(
+        self, rows: Rows, groups: Array | None, label: Any, any_order: bool = False
+    ) -> Floats:
         params = self.measure.params
         position = None if label is None else rows.classes.labels.index(label)
         ovo = params.get("multiclass") == "ovo"
-        influence = roc_influence(rows, groups, position, params.get("average"), ovo)
+        ranking = self.ranking if any_order else None
+        influence = roc_influence(rows, groups, position, params.get("average"), ovo, ranking)
         if (factor := _ROC_AREAS[self.measure._origin]) != 1:
             influence *= factor
         return influence
@@ -114,7 +119,9 @@ class Smooth:
         self.slopes = [self._slopes(which) for which in range(len(coordinates))]
         """For each summary: labels by groups by coordinates."""
 
-    def influence(self, rows: Rows, groups: Array | None, label: Any) -> Floats:
+    def influence(
+        self, rows: Rows, groups: Array | None, label: Any, any_order: bool = False
+    ) -> Floats:
         """Each row's weight, times the derivative of its group's value in that weight."""
         total, *others = (
             each.derivatives(rows, groups, slopes[self.labels[label]])
@@ -186,7 +193,7 @@ def linearise(
 ) -> Smooth | RocArea:
     """From the measure's `summaries` in each group, and the groups' `weights`."""
     if is_roc_area(measure):
-        return RocArea(measure)
+        return RocArea(measure, summaries[0][0])
     finish = partial(_value, measure, undefined)
     first = summaries[0][0]
     many = isinstance(first, Confusion) and len(first.classes.labels) > _FEW_CLASSES
