@@ -119,6 +119,14 @@ def test_a_measure_that_needs_its_rows_keeps_them_in_memory(files):
     assert not files
 
 
+def test_several_labels_a_row_stay_in_memory(files):
+    frame = scores("tied").with_columns(a=pl.col("y") == "yes", b=pl.col("w") > 1)
+    call = "auc", ["a", "b"], {"a": "p", "b": "w"}
+    found = lo.score(*call, data=frame.lazy(), multilabel=True)
+    assert found == pytest.approx(metrics.roc_auc_score(frame["a", "b"], frame["p", "w"]))
+    assert not files
+
+
 def test_memory_does_not_follow_the_rows(monkeypatch):
     monkeypatch.setattr("lossary.catalog.sources.lazy_frames.BATCH_ROWS", 5000)
     monkeypatch.setattr("lossary.catalog.sources.shards.stores.TASK_ROWS", 10_000)

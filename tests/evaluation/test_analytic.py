@@ -8,7 +8,6 @@ from scipy import special, stats
 from sklearn import metrics
 
 import lossary as lo
-from lossary.catalog.kinds.spread import NORMAL, Spread
 from lossary.catalog.measures.define import from_summary
 from lossary.catalog.registry.names import definitions, name_of
 from lossary.catalog.registry.specs import example_of
@@ -47,23 +46,6 @@ def by_reweighting(score, weights):
     return math.sqrt(len(weights)) * influence.std(axis=0, ddof=1)
 
 
-def data_for(measure, rows=30):
-    rng = np.random.default_rng(1)
-    y = rng.uniform(1, 3, rows)
-    if measure.task in ("ranking", "clustering"):
-        return next(measure._kind.samples(rng, rows, measure._kind.widths[0], None))
-    if measure.task == "classification":
-        y, p, _ = binary(rows)
-        return y, (p > 0.5).astype(int) if measure.prediction == "label" else p.round(1)
-    pred = y * rng.uniform(0.7, 1.4, rows)
-    kind = measure._kind.for_parameters(measure.params)
-    return y, kind.around(pred, np.full(rows, 0.3)) if isinstance(kind, Spread) else pred
-
-
-def told(measure):
-    return {"prediction": NORMAL} if measure.prediction == "distribution" else {}
-
-
 def last(result):
     """Of a value for each quantile, that of the highest."""
     return [*result.values()][-1] if isinstance(result, dict) else result
@@ -79,14 +61,14 @@ def is_smooth(definition):
 
 @doubts_ignored
 @pytest.mark.parametrize("definition", [*filter(is_smooth, definitions())], ids=name_of)
-def test_the_standard_error_is_that_of_moving_each_weight(definition):
+def test_the_standard_error_is_that_of_moving_each_weight(definition, sample_for):
     measure = example_of(definition)
-    y, pred = data_for(measure)
+    y, pred, told = sample_for(measure, 30)
     weights = binary(len(y))[2]
-    found = last(analytic(measure, y, pred, weights=weights, **told(measure)))
+    found = last(analytic(measure, y, pred, weights=weights, **told))
 
     def score(weights):
-        return last(lo.score(measure, y, pred, weights=weights, **told(measure)))
+        return last(lo.score(measure, y, pred, weights=weights, **told))
 
     assert found.estimate == score(weights)
     expected = by_reweighting(score, weights)
@@ -306,7 +288,7 @@ class TestOwnMeasures:
 
         @from_summary(sum_of(lambda rows: rows.pred**2), Moments, **facts)
         def odd(squares, moments):
-            return math.log(squares.mean) * moments.means[0] + moments.cross / moments.weight
+            return math.log(squares.mean) * moments.means[0] + moments.covariance
 
         y, p, weights = binary(60)
         expected = by_reweighting(lambda w: odd(y, p, weights=w), weights)

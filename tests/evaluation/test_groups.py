@@ -75,6 +75,25 @@ def test_every_measure(measure):
     check(measure, rows_for(measure), **classes)
 
 
+@pytest.mark.parametrize(
+    "measure",
+    [each for each in map(example_of, definitions()) if each not in MEASURES],
+    ids=name_of,
+)
+def test_every_other_kind_of_measure(measure, sample_for):
+    y, pred, told = sample_for(measure, 120)
+    group, given = np.arange(120) % 3, {"weights": 1 + np.arange(120) % 4}
+    given |= {"sensitive": np.arange(120) % 2} if measure._grouping else {}
+    expected = []
+    for own in (group == at for at in range(3)):
+        value = lo.score(
+            measure, y[own], pred[own], **{k: x[own] for k, x in given.items()}, **told
+        )
+        expected += value.values() if isinstance(value, dict) else [value]
+    found = lo.report(measure, y, pred, by=group, **given, **told)
+    assert found["value"] == pytest.approx(expected, rel=1e-11)
+
+
 @pytest.mark.parametrize("classes", [4, 40])
 @pytest.mark.parametrize("undefined", [None, 0.25, "skip"])
 @pytest.mark.parametrize(

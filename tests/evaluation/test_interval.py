@@ -9,7 +9,6 @@ from scipy import stats
 from sklearn import metrics
 
 import lossary as lo
-from lossary.catalog.kinds.spread import NORMAL, Spread
 from lossary.catalog.registry.names import definitions, name_of
 from lossary.catalog.registry.specs import example_of
 from lossary.evaluation.uncertainty.draws import Units, draw_counts
@@ -74,23 +73,6 @@ def test_resamples_score_as_in_scikit_learn(name, peer, positive, digits, weight
     assert limits(found[name]) == pytest.approx(limits(found["theirs"]), rel=1e-12)
 
 
-def data_for(measure, rows=120):
-    rng = np.random.default_rng(1)
-    y = rng.uniform(1, 3, rows)
-    if measure.task in ("ranking", "clustering"):
-        return next(measure._kind.samples(rng, rows, measure._kind.widths[0], None))
-    if measure.task == "classification":
-        y, p, _ = binary(rows)
-        return y, (p > 0.5).astype(int) if measure.prediction == "label" else p.round(2)
-    pred = y * rng.uniform(0.7, 1.3, rows)
-    kind = measure._kind.for_parameters(measure.params)
-    return y, kind.around(pred, np.full(rows, 0.3)) if isinstance(kind, Spread) else pred
-
-
-def told(measure):
-    return {"prediction": NORMAL} if measure.prediction == "distribution" else {}
-
-
 def last(result):
     """Of a value for each quantile, that of the highest."""
     return [*result.values()][-1] if isinstance(result, dict) else result
@@ -98,9 +80,11 @@ def last(result):
 
 @pytest.mark.filterwarnings("ignore::lossary.LossaryWarning")
 @pytest.mark.parametrize("definition", definitions(), ids=name_of)
-def test_every_measure_agrees_with_score_on_the_rows_that_were_drawn(definition, monkeypatch):
+def test_every_measure_agrees_with_score_on_the_rows_that_were_drawn(
+    definition, sample_for, monkeypatch
+):
     measure = example_of(definition)
-    y, pred = data_for(measure)
+    y, pred, told = sample_for(measure, 120)
     weights = np.random.default_rng(2).lognormal(size=len(y)) * (np.arange(len(y)) % 9 < 8)
     clusters = np.arange(len(y)) // 3
     table = np.random.default_rng(3).multinomial(40, np.full(40, 1 / 40), 9)
@@ -108,15 +92,11 @@ def test_every_measure_agrees_with_score_on_the_rows_that_were_drawn(definition,
     given = {"weights": np.ceil(weights) if measure._whole_weights else weights}
     given |= {"sensitive": np.arange(len(y)) % 2} if measure._grouping else {}
     design = {"clusters": clusters, "level": 0.8, "resamples": 9}
-    found = last(lo.interval(measure, y, pred, **given, **design, **told(measure)))
-    assert found.estimate == last(lo.score(measure, y, pred, **given, **told(measure)))
+    found = last(lo.interval(measure, y, pred, **given, **design, **told))
+    assert found.estimate == last(lo.score(measure, y, pred, **given, **told))
     drawn = [np.arange(len(y)).repeat(counts[clusters]) for counts in table]
     values = [
-        last(
-            lo.score(
-                measure, y[at], pred[at], **{k: x[at] for k, x in given.items()}, **told(measure)
-            )
-        )
+        last(lo.score(measure, y[at], pred[at], **{k: x[at] for k, x in given.items()}, **told))
         for at in drawn
     ]
     assert limits(found) == pytest.approx((np.nanmin(values), np.nanmax(values)), rel=1e-9)

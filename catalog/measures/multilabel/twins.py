@@ -98,6 +98,7 @@ def multilabel_twin(make: Callable[..., Measure], *arguments: Any) -> Measure:
         _has_terms=has_terms,
         _per="class",
         _vectorised=False,
+        _sharded=False,
         _binary=False,
         _takes_fractions=False,
         _truth=None,
