@@ -2,27 +2,30 @@
 
 import os
 import threading
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar, Unpack, cast, overload
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from lossary.catalog.kinds.keywords import ScalarOptions, ScoreOptions
 from lossary.catalog.kinds.options import split_options
-from lossary.catalog.registry.specs import is_several, resolve_all
+from lossary.catalog.registry.specs import MeasureLike, is_several, resolve_all
 from lossary.catalog.score import Measures
 from lossary.catalog.scoring.columns import GROUPINGS, Columns
 from lossary.catalog.scoring.stream import Stream
 from lossary.losses.errors import InputError
 from lossary.losses.stored import public
 
+T = TypeVar("T")
+
 # The locks are kept apart, so that pickles and copies have none, and a forked child has new ones.
-_LOCKS: "WeakKeyDictionary[Accumulator, threading.Lock]" = WeakKeyDictionary()
+_LOCKS: "WeakKeyDictionary[Accumulator[Any], threading.Lock]" = WeakKeyDictionary()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_LOCKS.clear)
 
 
 @public
-class Accumulator:
+class Accumulator(Generic[T]):
     """What `score` would give on all the batches so far. It takes the options of `score`.
 
     It can be pickled, and accumulators merge in any order. A class may first occur in any batch.
@@ -35,7 +38,19 @@ class Accumulator:
     {'mae': 2.375}
     """
 
-    def __init__(self, measure: Measures, **options: Any) -> None:
+    @overload
+    def __init__(
+        self: "Accumulator[float]", measure: MeasureLike, **options: Unpack[ScalarOptions]
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: "Accumulator[dict[str, float]]", measure: Measures, **options: Unpack[ScalarOptions]
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: "Accumulator[Any]", measure: Measures, **options: Unpack[ScoreOptions]
+    ) -> None: ...
+    def __init__(self, measure: Measures, **options: Unpack[ScoreOptions]) -> None:
         if "weights" in options:
             raise InputError("Weights come with each batch: update(y_true, y_pred, weights=w).")
         if column := next((name for name in GROUPINGS if name in options), None):
@@ -73,7 +88,7 @@ class Accumulator:
             self._stream = Stream(self._stream.measures, self._stream.options)
         return self
 
-    def merge(self, other: "Accumulator") -> Self:
+    def merge(self, other: "Accumulator[Any]") -> Self:
         """Add the batches of another accumulator, which stays as it is."""
         if not isinstance(other, Accumulator):
             raise InputError(f"merge takes another Accumulator, not {type(other).__name__}.")
@@ -90,11 +105,11 @@ class Accumulator:
             self._stream.absorb(theirs)
         return self
 
-    def result(self) -> Any:
+    def result(self) -> T:
         """The value, or for a list of measures a mapping. More batches may follow."""
         with self._lock:
             results = self._stream.tally().results(self._stream.options)
-        return results if self._several else next(iter(results.values()))
+        return cast(T, results if self._several else next(iter(results.values())))
 
     def __repr__(self) -> str:
         return f"Accumulator({list(self._stream.measures)})"

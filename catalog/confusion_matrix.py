@@ -1,7 +1,7 @@
 """The confusion matrix as users see it."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from lossary.adapters.columns.classes import UNSEEN
 from lossary.adapters.columns.labels import plain_label
 from lossary.adapters.display.plots import draw_matrix
 from lossary.adapters.display.tables import html_table, text_table
+from lossary.catalog.kinds.keywords import ScoreOptions
 from lossary.catalog.measures.builtin import all_measures
 from lossary.catalog.measures.classification.against_rest import over
 from lossary.catalog.scoring.columns import Columns
@@ -75,7 +76,12 @@ class ConfusionMatrix:
 
 
 def confusion_matrix(
-    y_true: Any, y_pred: Any, *, weights: Any = None, data: Any = None, **options: Any
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = None,
+    data: Any = None,
+    **options: Unpack[ScoreOptions],
 ) -> ConfusionMatrix:
     """The weighted confusion matrix of labels or probabilities. It takes the options of `score`.
 

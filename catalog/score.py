@@ -1,10 +1,11 @@
 """Scoring predictions."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Unpack, overload
 
 import numpy as np
 
+from lossary.catalog.kinds.keywords import ScalarOptions, ScoreOptions
 from lossary.catalog.kinds.options import Options, stand_in
 from lossary.catalog.registry.specs import MeasureLike, is_several
 from lossary.catalog.scoring.columns import Columns
@@ -16,6 +17,36 @@ from lossary.losses.facts import Floats
 Measures = MeasureLike | Iterable[MeasureLike] | Mapping[str, MeasureLike]
 
 
+@overload
+def score(
+    measure: MeasureLike,
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = ...,
+    data: Any = ...,
+    **options: Unpack[ScalarOptions],
+) -> float: ...
+@overload
+def score(
+    measure: Measures,
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = ...,
+    data: Any = ...,
+    **options: Unpack[ScalarOptions],
+) -> dict[str, float]: ...
+@overload
+def score(
+    measure: Measures,
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = ...,
+    data: Any = ...,
+    **options: Unpack[ScoreOptions],
+) -> Any: ...
 def score(
     measure: Measures,
     y_true: Any,
@@ -23,7 +54,7 @@ def score(
     *,
     weights: Any = None,
     data: Any = None,
-    **options: Any,
+    **options: Unpack[ScoreOptions],
 ) -> Any:
     """One measure's value, or for a list of measures a mapping in the order given.
 
@@ -54,6 +85,36 @@ def score(
     return as_asked(measure, source.results())
 
 
+@overload
+def per_observation(
+    measure: MeasureLike,
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = ...,
+    data: Any = ...,
+    **options: Unpack[ScalarOptions],
+) -> Floats: ...
+@overload
+def per_observation(
+    measure: Measures,
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = ...,
+    data: Any = ...,
+    **options: Unpack[ScalarOptions],
+) -> dict[str, Floats]: ...
+@overload
+def per_observation(
+    measure: Measures,
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = ...,
+    data: Any = ...,
+    **options: Unpack[ScoreOptions],
+) -> Any: ...
 def per_observation(
     measure: Measures,
     y_true: Any,
@@ -61,7 +122,7 @@ def per_observation(
     *,
     weights: Any = None,
     data: Any = None,
-    **options: Any,
+    **options: Unpack[ScoreOptions],
 ) -> Any:
     """Each row's part in a measure, as an array. It takes the options of `score`.
 

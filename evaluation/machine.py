@@ -1,6 +1,6 @@
 """A model bound to its data."""
 
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 
@@ -17,6 +17,11 @@ from lossary.adapters.models.estimators import (
 from lossary.adapters.models.features import features, pandas_index, positions, row_count, take_rows
 from lossary.adapters.models.fitting import fitted
 from lossary.catalog.kinds.options import Options
+from lossary.evaluation.folds.keywords import (
+    EvaluateOptions,
+    LearningCurveOptions,
+    TrainingSizeOptions,
+)
 from lossary.evaluation.folds.target import for_model, read_weights
 from lossary.evaluation.results.evaluate import evaluate
 from lossary.evaluation.results.result import Evaluation
@@ -43,15 +48,15 @@ class Machine:
         check_length(for_model(y, None), "y", self._size, "X")
         check_kernel(model, self.X, self._size)
 
-    def evaluate(self, **options: Any) -> Evaluation:
+    def evaluate(self, **options: Unpack[EvaluateOptions]) -> Evaluation:
         """`evaluate` on this model and data. It leaves `model_` as it is."""
         return evaluate(self.model, self.X, self.y, **options)
 
-    def learning_curve(self, **options: Any) -> LearningCurve:
+    def learning_curve(self, **options: Unpack[LearningCurveOptions]) -> LearningCurve:
         """`learning_curve` on this model and data."""
         return learning_curve(self.model, self.X, self.y, **options)
 
-    def training_size_curve(self, **options: Any) -> TrainingSizeCurve:
+    def training_size_curve(self, **options: Unpack[TrainingSizeOptions]) -> TrainingSizeCurve:
         """`training_size_curve` on this model and data."""
         return training_size_curve(self.model, self.X, self.y, **options)
 

@@ -1,7 +1,7 @@
 """Any measure as a scikit-learn scorer."""
 
 import math
-from typing import Any, Self
+from typing import Any, Self, Unpack, overload
 
 from sklearn.utils.metadata_routing import MetadataRequest
 
@@ -10,7 +10,9 @@ from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.columns.labels import encode, plain_label
 from lossary.adapters.models.estimators import Operation, model_kind
 from lossary.adapters.models.outputs import detects_outliers, warn_of_common_outliers
+from lossary.catalog.kinds.keywords import ScoreOptions
 from lossary.catalog.kinds.options import PUBLIC, split_options, stand_in
+from lossary.catalog.registry.specs import MeasureLike
 from lossary.catalog.score import Measures, as_asked, score
 from lossary.evaluation.folds.fold_scorer import Predictor
 from lossary.evaluation.folds.response_methods import choose_responses
@@ -20,7 +22,17 @@ from lossary.losses.errors import InputError, warn
 from lossary.losses.stored import public
 
 
-def scorer(measure: Measures, *, operation: Operation | None = None, **options: Any) -> Any:
+@overload
+def scorer(  # type: ignore[overload-overlap]
+    measure: MeasureLike, *, operation: Operation | None = ..., **options: Unpack[ScoreOptions]
+) -> "Scorer": ...
+@overload
+def scorer(
+    measure: Measures, *, operation: Operation | None = ..., **options: Unpack[ScoreOptions]
+) -> dict[str, "Scorer"]: ...
+def scorer(
+    measure: Measures, *, operation: Operation | None = None, **options: Unpack[ScoreOptions]
+) -> Any:
     """A measure for scikit-learn's `scoring=`; for a list of measures, a mapping of scorers.
 
     Higher is better there, so **a measure that is minimised comes back negated**. The measure

@@ -52,7 +52,7 @@ def _labels_in_row(row: Any) -> list[Any]:
 
 def row_index(column: Any) -> Any:
     """The pandas index that labels its rows, or None."""
-    if library(column) == "xarray" and getattr(column, "shape", ()):
+    if library(column) == "xarray" and len(getattr(column, "shape", ())):
         return getattr(column, "indexes", {}).get(column.dims[0])
     return column.index if hasattr(column, "iloc") else None
 

@@ -5,9 +5,10 @@ import math
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from numbers import Real
-from typing import Any, Literal, overload
+from typing import Any, Literal, Unpack, overload
 
 from lossary.catalog.kinds.base import Kind, kind_named
+from lossary.catalog.kinds.keywords import ScalarOptions, ScoreOptions
 from lossary.catalog.measures.docstring import Docstring
 from lossary.catalog.summaries.base import Recipe, Terms
 from lossary.losses.arguments import shortest
@@ -150,7 +151,25 @@ class Measure:
         return self._terms is not None and (not self._has_terms or self._has_terms(**self.params))
 
     @overload
-    def __call__(self, y_true: Any, y_pred: Any, *, weights: Any = None, **options: Any) -> Any: ...
+    def __call__(
+        self,
+        y_true: Any,
+        y_pred: Any,
+        *,
+        weights: Any = ...,
+        data: Any = ...,
+        **options: Unpack[ScalarOptions],
+    ) -> float: ...
+    @overload
+    def __call__(
+        self,
+        y_true: Any,
+        y_pred: Any,
+        *,
+        weights: Any = ...,
+        data: Any = ...,
+        **options: Unpack[ScoreOptions],
+    ) -> Any: ...
     @overload
     def __call__(self, first: Any = ..., /, **params: Any) -> "Measure": ...
     def __call__(  # type: ignore[misc]

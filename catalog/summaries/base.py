@@ -153,7 +153,7 @@ class Moments(Summary):
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
         shares, weight = shares_of([part.weight for part in parts])
-        origin = parts[shares.argmax()].origin
+        origin = parts[int(shares.argmax())].origin
         with np.errstate(all="ignore"):
             offsets = np.array([part.origin - origin + part.offsets for part in parts])
             mean = shares @ offsets

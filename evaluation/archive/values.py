@@ -11,8 +11,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import library
 from lossary.adapters.columns.classes import UNSEEN
+from lossary.adapters.columns.containers import library
 from lossary.catalog.kinds.survival.kaplan_meier import StepCurve
 from lossary.catalog.measures.define import Bounded
 from lossary.losses.errors import InputError

@@ -1,13 +1,14 @@
 """Curves from predictions. They read their input as `score` does, and sort each column once."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 from lossary.adapters.columns.classes import UNSEEN, Classes, NotDiscrete
 from lossary.adapters.columns.probabilities import TooManyClasses
 from lossary.catalog.kinds.base import kind_named
+from lossary.catalog.kinds.keywords import CurveOptions, ScoreOptions
 from lossary.catalog.kinds.options import Options, split_options, stand_in
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.kinds.truths import NUMBER
@@ -188,7 +189,7 @@ def _checked_bins(name: str, bins: Any) -> int:
 
 
 def _given(
-    y_true: Any, y_pred: Any, weights: Any, data: Any, keywords: dict[str, Any]
+    y_true: Any, y_pred: Any, weights: Any, data: Any, keywords: Mapping[str, Any]
 ) -> Predicted:
     options, unknown = split_options(keywords)
     for name in unknown:
@@ -198,8 +199,13 @@ def _given(
 
 
 def roc_curve(
-    y_true: Any, y_pred: Any, *, weights: Any = None, data: Any = None, **options: Any
-) -> Any:
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = None,
+    data: Any = None,
+    **options: Unpack[CurveOptions],
+) -> RocCurve | Any:
     """The true against the false positive rate, at every threshold on any real scores.
 
     It takes the options of `score`. More than two classes give a mapping with a curve for each
@@ -214,8 +220,13 @@ def roc_curve(
 
 
 def pr_curve(
-    y_true: Any, y_pred: Any, *, weights: Any = None, data: Any = None, **options: Any
-) -> Any:
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = None,
+    data: Any = None,
+    **options: Unpack[CurveOptions],
+) -> PrCurve | Any:
     """Precision against recall at every distinct score, from the highest down.
 
     Unlike scikit-learn's, it has no added point at recall 0, where precision has no value.
@@ -228,8 +239,13 @@ def pr_curve(
 
 
 def gain_curve(
-    y_true: Any, y_pred: Any, *, weights: Any = None, data: Any = None, **options: Any
-) -> Any:
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = None,
+    data: Any = None,
+    **options: Unpack[CurveOptions],
+) -> GainCurve | Any:
     """The share of the positives found against the fraction taken, highest scores first.
 
     For a numeric target it is the share of the total. Counts need `prediction="point"`.
@@ -242,7 +258,12 @@ def gain_curve(
 
 
 def lorenz_curve(
-    y_true: Any, y_pred: Any, *, weights: Any = None, data: Any = None, **options: Any
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = None,
+    data: Any = None,
+    **options: Unpack[CurveOptions],
 ) -> LorenzCurve:
     """The share of a numeric target's total against that of the weight, lowest predictions first.
 
@@ -256,8 +277,13 @@ def lorenz_curve(
 
 
 def lift_curve(
-    y_true: Any, y_pred: Any, *, weights: Any = None, data: Any = None, **options: Any
-) -> Any:
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = None,
+    data: Any = None,
+    **options: Unpack[CurveOptions],
+) -> LiftCurve | Any:
     """How many times more common positives are in each top fraction than in all the rows.
 
     >>> fractions, lifts, thresholds = lift_curve([1, 0, 0, 0], [4, 3, 1, 1])
@@ -275,8 +301,8 @@ def calibration_curve(
     data: Any = None,
     bins: int = 10,
     strategy: str | None = None,
-    **options: Any,
-) -> Any:
+    **options: Unpack[CurveOptions],
+) -> CalibrationCurve | Any:
     """The observed frequency of a class against its mean predicted probability, in bins.
 
     The bins have equal width, or with `strategy="quantile"` equal weight. Empty ones are left
@@ -299,7 +325,7 @@ def pit_histogram(
     weights: Any = None,
     data: Any = None,
     bins: int = 10,
-    **options: Any,
+    **options: Unpack[CurveOptions],
 ) -> PitHistogram:
     """Where the truths fall in their predicted distributions, as a share of the weight in each bin.
 
@@ -319,8 +345,8 @@ def threshold_curve(
     *,
     weights: Any = None,
     data: Any = None,
-    **options: Any,
-) -> Any:
+    **options: Unpack[ScoreOptions],
+) -> ThresholdCurve | Any:
     """A measure of labels at every threshold, with the best threshold for the positive class.
 
     Each value is what `score` gives with that `threshold=`, and NaN where that is undefined.

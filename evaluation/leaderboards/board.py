@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.files.file import FilePath
+from lossary.catalog.kinds.keywords import ScoreOptions
 from lossary.catalog.score import Measures
 from lossary.catalog.scoring.columns import Columns, named
 from lossary.catalog.scoring.groups import named_columns
 from lossary.catalog.sources.opening import open_call
 from lossary.evaluation.archive.container import Tables, write_archive
+from lossary.evaluation.folds.keywords import (
+    RescoreOptions,
+)
 from lossary.evaluation.leaderboards import board_tables, standings
 from lossary.evaluation.leaderboards.board_pictures import plot_standings, standings_charts
 from lossary.evaluation.pages.document import document, text_or_file
@@ -93,7 +97,7 @@ class Leaderboard(Shown, Mapping[str, Evaluation]):
         method: Method = "bootstrap",
         resamples: int = 1000,
         rng: Any = None,
-        **options: Any,
+        **options: Unpack[ScoreOptions],
     ) -> "Leaderboard":
         """The leaderboard of several predictions of the same rows, with the options of `compare`.
 
@@ -119,7 +123,9 @@ class Leaderboard(Shown, Mapping[str, Evaluation]):
         _check_each(evaluations, partial(check_same_measures, keys=keys))
         return cls(evaluations, keys, spec)._with_warnings()
 
-    def score(self, measure: Measures | None = None, **options: Any) -> "Leaderboard":
+    def score(
+        self, measure: Measures | None = None, **options: Unpack[RescoreOptions]
+    ) -> "Leaderboard":
         """The same predictions ranked by other measures, with no new fit; see `Evaluation.score`.
 
         A model that did not keep what they read is left out, with a warning.

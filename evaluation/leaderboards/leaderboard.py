@@ -3,12 +3,15 @@
 import contextlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Unpack
 
 from lossary.adapters.models.estimators import model_kind, model_name
 from lossary.adapters.models.features import features
 from lossary.catalog.score import Measures
 from lossary.evaluation.folds.combine import warn_of_gaps
+from lossary.evaluation.folds.keywords import (
+    SetupOptions,
+)
 from lossary.evaluation.folds.run import jobs_for, run_together
 from lossary.evaluation.folds.setup import Setup, default_measure, set_up
 from lossary.evaluation.leaderboards.board import Leaderboard, by_name
@@ -32,7 +35,7 @@ def leaderboard(
     level: float = 0.95,
     n_jobs: int | None = None,
     keep_models: bool = False,
-    **options: Any,
+    **options: Unpack[SetupOptions],
 ) -> Leaderboard:
     """Evaluate several models on the same folds, and rank them. It takes the options of `evaluate`.
 
@@ -56,11 +59,11 @@ def leaderboard(
         )
     if isinstance(options.get("resampling"), Iterator):
         options["resampling"] = list(options["resampling"])
-    options["measure"] = _shared_default(models, y, options) if measure is None else measure
+    measure = _shared_default(models, y, options) if measure is None else measure
     setups, failed = {}, {}
     for name, model in models.items():
         try:
-            setups[name] = set_up(model, X, y, **options)
+            setups[name] = set_up(model, X, y, measure=measure, **options)
         except InputError as error:
             failed[name] = error
     if not setups:
@@ -73,7 +76,7 @@ def leaderboard(
         if options.pop("fit_params", None):  # They are the models' own, but for any weights.
             options["fit_weights"] = first.context.fit_weights
         with contextlib.suppress(InputError):
-            setups[_BASELINE] = set_up(constant, X, y, **options)
+            setups[_BASELINE] = set_up(constant, X, y, measure=measure, **options)
         models = {**models, _BASELINE: constant}
 
     work = [

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from lossary.catalog.kinds.keywords import ScoreOptions
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import PARTS, Measure
 from lossary.catalog.score import Measures
@@ -48,7 +49,7 @@ def report(
     method: Method = "bootstrap",
     resamples: int = 1000,
     rng: int | np.random.Generator | None = None,
-    **options: Any,
+    **options: Unpack[ScoreOptions],
 ) -> Report:
     """A table with a line for each group and measure. It takes the options of `score`.
 

@@ -1,8 +1,9 @@
 """Estimating how well a model does on rows that it has not seen."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
+from lossary.catalog.kinds.keywords import FoldOptions
 from lossary.catalog.score import Measures
 from lossary.evaluation.folds.run import jobs_for, run
 from lossary.evaluation.folds.setup import set_up
@@ -29,7 +30,7 @@ def evaluate(
     positive: Any = None,
     n_jobs: int | None = None,
     keep_models: bool = False,
-    **options: Any,
+    **options: Unpack[FoldOptions],
 ) -> Evaluation:
     """Fit a copy of `model` on each training fold, and score it on the fold's test rows.
 

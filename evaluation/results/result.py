@@ -3,24 +3,38 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack, overload
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import UNSEEN
 from lossary.adapters.files.file import FilePath
 from lossary.catalog.confusion_matrix import ConfusionMatrix
+from lossary.catalog.kinds.keywords import ScoreOptions
 from lossary.catalog.kinds.options import PUBLIC
-from lossary.catalog.registry.specs import is_several
+from lossary.catalog.registry.specs import MeasureLike, is_several
 from lossary.catalog.score import Measures, as_asked
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.groups import Segments
 from lossary.catalog.scoring.tally import warn_and_unwrap
 from lossary.catalog.sources.opening import open_call
 from lossary.evaluation.archive.container import Tables, write_archive
+from lossary.evaluation.curves.amount_curves import LorenzCurve
+from lossary.evaluation.curves.curve_kinds import (
+    CalibrationCurve,
+    GainCurve,
+    LiftCurve,
+    PrCurve,
+    RocCurve,
+)
 from lossary.evaluation.curves.functions import Predicted
+from lossary.evaluation.curves.pit import PitHistogram
+from lossary.evaluation.curves.threshold_curve import ThresholdCurve
 from lossary.evaluation.folds import out_of_fold
 from lossary.evaluation.folds.combine import warn_of_gaps
 from lossary.evaluation.folds.fold_scorer import FoldScorer
+from lossary.evaluation.folds.keywords import (
+    RescoreOptions,
+)
 from lossary.evaluation.folds.run import FoldResult
 from lossary.evaluation.pages.document import text_or_file
 from lossary.evaluation.reports.report import spec_for
@@ -47,6 +61,7 @@ from lossary.evaluation.results.worst import WorstRows, worst_rows
 from lossary.evaluation.tables.shown import Shown
 from lossary.evaluation.tables.table import as_columns, table_of
 from lossary.evaluation.uncertainty import results as intervals
+from lossary.evaluation.uncertainty.results import Comparison, Interval
 from lossary.evaluation.uncertainty.spec import Method
 from lossary.losses.errors import InputError, warn
 from lossary.losses.stored import public, record
@@ -91,7 +106,7 @@ class Evaluation(ScoredFolds, Shown):
         clusters: Any = None,
         strata: Any = None,
         name: str = "Predictions",
-        **options: Any,
+        **options: Unpack[ScoreOptions],
     ) -> "Evaluation":
         """Predictions that were made elsewhere, as one fold. It takes the options of `score`.
 
@@ -123,7 +138,9 @@ class Evaluation(ScoredFolds, Shown):
             for key in self.measurement
         }
 
-    def score(self, measure: Measures | None = None, **options: Any) -> "Evaluation":
+    def score(
+        self, measure: Measures | None = None, **options: Unpack[RescoreOptions]
+    ) -> "Evaluation":
         """The evaluation of the same predictions by other measures, with no new fit.
 
         It takes the options of `evaluate` that no fit depends on, such as `threshold`,
@@ -132,48 +149,58 @@ class Evaluation(ScoredFolds, Shown):
         """
         return self._rescored(measure, options)._with_warnings()
 
-    def confusion_matrix(self, **options: Any) -> ConfusionMatrix:
+    def confusion_matrix(self, **options: Unpack[RescoreOptions]) -> ConfusionMatrix:
         """That of the out-of-fold predictions, with the options of `score`, such as `threshold`.
 
         Each fold's test rows count, and repeats are averaged.
         """
         return pooled_confusion(self, options)
 
-    def roc_curve(self, *, positive: Any = None) -> Any:
+    def roc_curve(self, *, positive: Any = None) -> RocCurve | Any:
         """The ROC curve of the out-of-fold predictions."""
         return self._for_curves(positive).roc()
 
-    def pr_curve(self, *, positive: Any = None) -> Any:
+    def pr_curve(self, *, positive: Any = None) -> PrCurve | Any:
         """The precision-recall curve of the out-of-fold predictions."""
         return self._for_curves(positive).pr()
 
-    def gain_curve(self, *, positive: Any = None) -> Any:
+    def gain_curve(self, *, positive: Any = None) -> GainCurve | Any:
         """The gain curve of the out-of-fold predictions."""
         return self._for_either(positive).gain()
 
-    def lorenz_curve(self) -> Any:
+    def lorenz_curve(self) -> LorenzCurve:
         """The Lorenz curve of a regressor's out-of-fold predictions."""
         return self._of_numbers().lorenz()
 
-    def pit_histogram(self, *, bins: int = 10) -> Any:
+    def pit_histogram(self, *, bins: int = 10) -> PitHistogram:
         """The PIT histogram of the out-of-fold distributions."""
         return self._of_numbers(spread=True).pit(bins)
 
-    def lift_curve(self, *, positive: Any = None) -> Any:
+    def lift_curve(self, *, positive: Any = None) -> LiftCurve | Any:
         """The lift curve of the out-of-fold predictions."""
         return self._for_curves(positive).lift()
 
     def calibration_curve(
         self, *, bins: int = 10, strategy: str | None = None, positive: Any = None
-    ) -> Any:
+    ) -> CalibrationCurve | Any:
         """The calibration curve of the out-of-fold probabilities, or numbers."""
         return self._for_either(positive).calibration(bins, strategy)
 
-    def threshold_curve(self, measure: Any, *, positive: Any = None, **parameters: Any) -> Any:
+    def threshold_curve(
+        self, measure: Any, *, positive: Any = None, **parameters: Any
+    ) -> ThresholdCurve | Any:
         """A measure of labels against the threshold, on the out-of-fold predictions."""
         predicted = self._for_curves(positive)
         return predicted.threshold(measure, parameters)
 
+    @overload
+    def interval(  # type: ignore[overload-overlap]
+        self, measure: MeasureLike, *, level: float = ..., rng: Any = ...
+    ) -> Interval | Any: ...
+    @overload
+    def interval(
+        self, measure: Measures | None = ..., *, level: float = ..., rng: Any = ...
+    ) -> dict[str, Interval | Any]: ...
     def interval(self, measure: Any = None, *, level: float = 0.95, rng: Any = 0) -> Any:
         """An `Interval` around the measurement; without one `measure`, a mapping of them.
 
@@ -185,8 +212,31 @@ class Evaluation(ScoredFolds, Shown):
         found = intervals.warn_and_unwrap(fold_statistics.intervals(own, keys, spec))
         return found if measure is None else as_asked(measure, found)
 
+    @overload
+    def compare(  # type: ignore[overload-overlap]
+        self,
+        other: "Evaluation",
+        measure: MeasureLike,
+        *,
+        level: float = ...,
+        **options: Unpack[RescoreOptions],
+    ) -> Comparison | Any: ...
+    @overload
     def compare(
-        self, other: "Evaluation", measure: Any = None, *, level: float = 0.95, **options: Any
+        self,
+        other: "Evaluation",
+        measure: Measures | None = ...,
+        *,
+        level: float = ...,
+        **options: Unpack[RescoreOptions],
+    ) -> dict[str, Comparison | Any]: ...
+    def compare(
+        self,
+        other: "Evaluation",
+        measure: Any = None,
+        *,
+        level: float = 0.95,
+        **options: Unpack[RescoreOptions],
     ) -> Any:
         """This measurement minus the other's, as a `Comparison`, on the same folds.
 
@@ -215,7 +265,7 @@ class Evaluation(ScoredFolds, Shown):
         method: Method = "bootstrap",
         resamples: int = 1000,
         rng: Any = None,
-        **options: Any,
+        **options: Unpack[RescoreOptions],
     ) -> Report:
         """The `report` of the out-of-fold predictions. `segment` has an entry for each row of X.
 
@@ -236,7 +286,7 @@ class Evaluation(ScoredFolds, Shown):
         method: Method = "bootstrap",
         resamples: int = 1000,
         rng: Any = None,
-        **options: Any,
+        **options: Unpack[RescoreOptions],
     ) -> Report:
         """A backtest's report for each horizon, within any groups `by`. Options are as in `by`.
 
@@ -296,7 +346,7 @@ class Evaluation(ScoredFolds, Shown):
         return made, list(made.measurement)
 
     def _report(
-        self, segments: Segments, measure: Any, design: Design | None, options: dict[str, Any]
+        self, segments: Segments, measure: Any, design: Design | None, options: Mapping[str, Any]
     ) -> Report:
         own, keys = self._having(measure, **options)
         _warn_of(pooling_caveats(own, keys))

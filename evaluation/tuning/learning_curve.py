@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from lossary.adapters.columns.arrays import is_number
 from lossary.adapters.display.plots import Line
 from lossary.adapters.models.estimators import check_model, model_name
 from lossary.adapters.models.hyperparameters import with_parameters
+from lossary.evaluation.folds.keywords import (
+    FitOptions,
+)
 from lossary.evaluation.folds.setup import Setup, set_up
 from lossary.evaluation.resampling.sample import whole_number
 from lossary.evaluation.resampling.strategies import Holdout
@@ -133,7 +136,7 @@ def learning_curve(
     rngs: Any = None,
     rng_name: str | None = None,
     n_jobs: int | None = None,
-    **options: Any,
+    **options: Unpack[FitOptions],
 ) -> LearningCurve:
     """One measure at `resolution` values of one hyperparameter, all on the same folds.
 

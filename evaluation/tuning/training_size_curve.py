@@ -1,13 +1,16 @@
 """Training and test error against the number of training rows."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.display.plots import Line, draw_lines
 from lossary.adapters.models.estimators import model_name
+from lossary.evaluation.folds.keywords import (
+    FitOptions,
+)
 from lossary.evaluation.folds.run import jobs_for
 from lossary.evaluation.folds.setup import Setup, set_up
 from lossary.evaluation.resampling.sample import Seed, generator_of
@@ -116,7 +119,7 @@ def training_size_curve(
     operation: Any = None,
     rng: Seed = 0,
     n_jobs: int | None = None,
-    **options: Any,
+    **options: Unpack[FitOptions],
 ) -> TrainingSizeCurve:
     """One measure, on the training and on the test rows, against the number of training rows.
 

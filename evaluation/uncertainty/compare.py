@@ -1,17 +1,70 @@
 """Whether two predictions of the same rows differ by more than chance."""
 
-from typing import Any
+from typing import Any, Unpack, overload
 
 import numpy as np
 
+from lossary.catalog.kinds.keywords import ScalarOptions, ScoreOptions
+from lossary.catalog.registry.specs import MeasureLike
 from lossary.catalog.score import Measures, as_asked
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.sources.opening import open_call
 from lossary.evaluation.uncertainty.estimation import estimate
-from lossary.evaluation.uncertainty.results import warn_and_unwrap
+from lossary.evaluation.uncertainty.results import Comparison, warn_and_unwrap
 from lossary.evaluation.uncertainty.spec import Method, interval_spec
 
 
+@overload
+def compare(
+    measure: MeasureLike,
+    y_true: Any,
+    y_pred_a: Any,
+    y_pred_b: Any,
+    *,
+    weights: Any = ...,
+    data: Any = ...,
+    clusters: Any = ...,
+    strata: Any = ...,
+    level: float = ...,
+    method: Method = ...,
+    resamples: int = ...,
+    rng: int | np.random.Generator | None = ...,
+    **options: Unpack[ScalarOptions],
+) -> Comparison: ...
+@overload
+def compare(
+    measure: Measures,
+    y_true: Any,
+    y_pred_a: Any,
+    y_pred_b: Any,
+    *,
+    weights: Any = ...,
+    data: Any = ...,
+    clusters: Any = ...,
+    strata: Any = ...,
+    level: float = ...,
+    method: Method = ...,
+    resamples: int = ...,
+    rng: int | np.random.Generator | None = ...,
+    **options: Unpack[ScalarOptions],
+) -> dict[str, Comparison]: ...
+@overload
+def compare(
+    measure: Measures,
+    y_true: Any,
+    y_pred_a: Any,
+    y_pred_b: Any,
+    *,
+    weights: Any = ...,
+    data: Any = ...,
+    clusters: Any = ...,
+    strata: Any = ...,
+    level: float = ...,
+    method: Method = ...,
+    resamples: int = ...,
+    rng: int | np.random.Generator | None = ...,
+    **options: Unpack[ScoreOptions],
+) -> Any: ...
 def compare(
     measure: Measures,
     y_true: Any,
@@ -26,7 +79,7 @@ def compare(
     method: Method = "bootstrap",
     resamples: int = 1000,
     rng: int | np.random.Generator | None = None,
-    **options: Any,
+    **options: Unpack[ScoreOptions],
 ) -> Any:
     """The `Comparison` of a's value minus b's, on the same rows. Options are as in `interval`.
 

@@ -1,17 +1,67 @@
 """Confidence intervals for any measure."""
 
-from typing import Any
+from typing import Any, Unpack, overload
 
 import numpy as np
 
+from lossary.catalog.kinds.keywords import ScalarOptions, ScoreOptions
+from lossary.catalog.registry.specs import MeasureLike
 from lossary.catalog.score import Measures, as_asked
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.sources.opening import open_call
 from lossary.evaluation.uncertainty.estimation import estimate
-from lossary.evaluation.uncertainty.results import warn_and_unwrap
+from lossary.evaluation.uncertainty.results import Interval, warn_and_unwrap
 from lossary.evaluation.uncertainty.spec import Method, interval_spec
 
 
+@overload
+def interval(
+    measure: MeasureLike,
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = ...,
+    data: Any = ...,
+    clusters: Any = ...,
+    strata: Any = ...,
+    level: float = ...,
+    method: Method = ...,
+    resamples: int = ...,
+    rng: int | np.random.Generator | None = ...,
+    **options: Unpack[ScalarOptions],
+) -> Interval: ...
+@overload
+def interval(
+    measure: Measures,
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = ...,
+    data: Any = ...,
+    clusters: Any = ...,
+    strata: Any = ...,
+    level: float = ...,
+    method: Method = ...,
+    resamples: int = ...,
+    rng: int | np.random.Generator | None = ...,
+    **options: Unpack[ScalarOptions],
+) -> dict[str, Interval]: ...
+@overload
+def interval(
+    measure: Measures,
+    y_true: Any,
+    y_pred: Any,
+    *,
+    weights: Any = ...,
+    data: Any = ...,
+    clusters: Any = ...,
+    strata: Any = ...,
+    level: float = ...,
+    method: Method = ...,
+    resamples: int = ...,
+    rng: int | np.random.Generator | None = ...,
+    **options: Unpack[ScoreOptions],
+) -> Any: ...
 def interval(
     measure: Measures,
     y_true: Any,
@@ -25,7 +75,7 @@ def interval(
     method: Method = "bootstrap",
     resamples: int = 1000,
     rng: int | np.random.Generator | None = None,
-    **options: Any,
+    **options: Unpack[ScoreOptions],
 ) -> Any:
     """An `Interval` wherever `score` gives a number. It takes the options of `score`.
 

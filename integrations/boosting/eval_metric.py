@@ -1,7 +1,7 @@
 """A measure as the metric that LightGBM and XGBoost watch while they train."""
 
 import re
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import Classes
 from lossary.adapters.columns.labels import Labels
 from lossary.catalog.kinds.base import kind_named
+from lossary.catalog.kinds.keywords import ScoreOptions
 from lossary.catalog.kinds.options import split_options
 from lossary.catalog.kinds.truths import CLASS, NUMBER
 from lossary.catalog.registry.specs import MeasureLike
@@ -42,7 +43,7 @@ class EvalMetric:
     """
 
     def __init__(
-        self, measure: MeasureLike, *, objective: Objective | None, **options: Any
+        self, measure: MeasureLike, *, objective: Objective | None, **options: Unpack[ScoreOptions]
     ) -> None:
         if objective is not None and not isinstance(objective, Objective):
             raise InputError(

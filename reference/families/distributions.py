@@ -8,7 +8,6 @@ import numpy as np
 from lossary.catalog.kinds.spread import NORMAL
 from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.measures.measure import Measure
-from lossary.catalog.score import score
 from lossary.losses.facts import Floats
 from lossary.reference.charts import Chart, chart
 from lossary.reference.examples import Example
@@ -43,7 +42,7 @@ def _of_distributions(entry: Entry, measure: Measure) -> list[Chart]:
 
 def _of_levels(entry: Entry, measure: Measure) -> list[Chart]:
     def at(level: float) -> Callable[[float], float]:
-        return lambda x: score(measure(levels=[level]), _BELL, _normal(x), prediction=NORMAL)[level]
+        return lambda x: measure(_BELL, _normal(x), levels=[level], prediction=NORMAL)[level]
 
     lines = [
         traced(f"level {level:g}", at(level), _SPREADS, f"c{number}")
