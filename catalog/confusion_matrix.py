@@ -10,8 +10,10 @@ from lossary.adapters.columns.labels import plain_label
 from lossary.adapters.display.plots import draw_matrix
 from lossary.adapters.display.tables import html_table, text_table
 from lossary.catalog.kinds.keywords import ScoreOptions
+from lossary.catalog.kinds.truths import refuse_several_labels
 from lossary.catalog.measures.builtin import all_measures
 from lossary.catalog.measures.classification.against_rest import over
+from lossary.catalog.measures.measure import asks_for_labels
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.sources.opening import open_call
 from lossary.catalog.summaries.confusion import Confusion
@@ -92,6 +94,8 @@ def confusion_matrix(
     array([[1., 2.],
            [0., 4.]])
     """
+    if asks_for_labels(options):
+        refuse_several_labels("A confusion matrix")
     measure = {"confusion_matrix": all_measures()["accuracy"]}
     tally = open_call(measure, Columns(y_true, y_pred, weights), data, options).tally()
     tally.check()

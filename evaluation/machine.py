@@ -4,8 +4,9 @@ from typing import Any, Self, Unpack
 
 import numpy as np
 
-from lossary.adapters.columns.arrays import Array, check_length
+from lossary.adapters.columns.arrays import Array, check_rows
 from lossary.adapters.columns.indexes import check_indexes
+from lossary.adapters.columns.sparse import is_sparse
 from lossary.adapters.models.context import Context, read_fit_params
 from lossary.adapters.models.estimators import (
     Operation,
@@ -17,6 +18,7 @@ from lossary.adapters.models.estimators import (
 from lossary.adapters.models.features import features, pandas_index, positions, row_count, take_rows
 from lossary.adapters.models.fitting import fitted
 from lossary.catalog.kinds.options import Options
+from lossary.catalog.kinds.survival.truth import TIME_TO_EVENT
 from lossary.evaluation.folds.keywords import (
     EvaluateOptions,
     LearningCurveOptions,
@@ -45,7 +47,7 @@ class Machine:
         check_indexes(X=X, y=y)
         self.model, self.X, self.y = model, features(X), y
         self._size = row_count(self.X)
-        check_length(for_model(y, None), "y", self._size, "X")
+        check_rows(row_count(self._target()), "y", self._size, "X")
         check_kernel(model, self.X, self._size)
 
     def evaluate(self, **options: Unpack[EvaluateOptions]) -> Evaluation:
@@ -67,10 +69,16 @@ class Machine:
         weights = read_weights(fit_weights, self._size, "fit_weights", Options())
         context = Context(fit_weights=weights, fit_params=params)
         train = self._positions(rows)
-        X, y = self._features(train, train), take_rows(for_model(self.y, None), train)
+        X, y = self._features(train, train), take_rows(self._target(), train)
         self.model_ = fitted(self.model, X, y, context.take(train))
         self._train = train
         return self
+
+    def _target(self) -> Any:
+        """`y` as the model gets it."""
+        if TIME_TO_EVENT.found_in(self.y):
+            return TIME_TO_EVENT.for_model(self.y, TIME_TO_EVENT.read(self.y, Options())[0])
+        return features(self.y) if is_sparse(self.y) else for_model(self.y, None)
 
     def predict(self, X: Any = None, *, rows: Any = None) -> Any:
         """The fitted model's predictions for a new `X`, or for `rows` of its own, or for all."""

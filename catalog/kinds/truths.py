@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 from lossary.adapters.columns.arrays import Array, as_array, is_table, numbers
 from lossary.adapters.columns.classes import check_discrete
@@ -111,6 +111,13 @@ def one_label_a_row(column: Any, name: str) -> Iterator[None]:
                 "; if it is one-hot, pass each row's class.",
             ) from None
         raise
+
+
+def refuse_several_labels(what: str) -> NoReturn:
+    raise InputError(
+        f"{what} is of one label a row. With several, pass one label's true and predicted column "
+        "at a time, or all the cells as one column."
+    )
 
 
 def _holds_collections(column: Any) -> bool:

@@ -11,10 +11,10 @@ from lossary.catalog.kinds.base import kind_named
 from lossary.catalog.kinds.keywords import CurveOptions, ScoreOptions
 from lossary.catalog.kinds.options import Options, split_options, stand_in
 from lossary.catalog.kinds.rows import Rows
-from lossary.catalog.kinds.truths import NUMBER
+from lossary.catalog.kinds.truths import NUMBER, refuse_several_labels
 from lossary.catalog.measures.builtin import all_measures
 from lossary.catalog.measures.classification.cost_matrix import CostMatrix
-from lossary.catalog.measures.measure import Measure
+from lossary.catalog.measures.measure import Measure, asks_for_labels
 from lossary.catalog.registry.specs import MeasureLike, check_used, is_several, resolve_all
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.sources.base import DataSource
@@ -107,6 +107,8 @@ class Predicted(NamedTuple):
                 'threshold_curve takes one measure first: ("f1", ', Y_TRUE, ", ", Y_PRED, ")."
             )
         ((key, measure),) = resolve_all(asked, parameters).items()
+        if measure.task == "multilabel":
+            refuse_several_labels("A curve")
         if not measure._kind.takes_threshold:
             raise InputError(
                 f"{key} is not a measure of labels, so it has no threshold. Ask for one such as "
@@ -192,6 +194,8 @@ def _given(
     y_true: Any, y_pred: Any, weights: Any, data: Any, keywords: Mapping[str, Any]
 ) -> Predicted:
     options, unknown = split_options(keywords)
+    if asks_for_labels(unknown):
+        refuse_several_labels("A curve")
     for name in unknown:
         advice = " Weights are passed as weights=." * (name == "sample_weight")
         raise InputError(f"{name}= is not an option of this curve.{advice}")

@@ -291,8 +291,7 @@ class FoldScorer(NamedTuple):
         if task is None:
             return values[rows]
         measure = self.measures[key]
-        held = kind_named(holds)
-        kind = held if isinstance(held, Spread) else measure._kind.for_parameters(measure.params)
+        kind = _output_kind(measure, holds).for_parameters(measure.params)
         return kind.placeholder(len(rows), values.shape[1:])
 
 

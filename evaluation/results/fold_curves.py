@@ -9,7 +9,7 @@ from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.models.estimators import Operation
 from lossary.catalog.kinds.options import Options
-from lossary.catalog.kinds.truths import NUMBER
+from lossary.catalog.kinds.truths import NUMBER, refuse_several_labels
 from lossary.evaluation.curves.functions import Predicted
 from lossary.evaluation.folds.combine import by_repeat
 from lossary.evaluation.folds.fold_scorer import FoldScorer
@@ -22,6 +22,8 @@ def predicted(fold_scorer: FoldScorer, results: Sequence[FoldResult], positive: 
     """All the folds at once, by probabilities if there are any. Repeats share a row's weight."""
     labels, classes = fold_scorer.target.labels, fold_scorer.target.classes
     kinds = fold_scorer.kinds_kept(results[0].predictions)
+    if fold_scorer.joint and fold_scorer.joint.has_classes:
+        refuse_several_labels("A curve")
     if labels is None or classes is None or not kinds:
         raise InputError(
             "Curves need a classifier's probabilities or scores, and this evaluation has none. "

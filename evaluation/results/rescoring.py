@@ -13,6 +13,7 @@ from lossary.catalog.confusion_matrix import ConfusionMatrix, shown
 from lossary.catalog.kinds.base import Description, kind_named
 from lossary.catalog.kinds.options import PUBLIC, Options
 from lossary.catalog.kinds.spread import Predictive
+from lossary.catalog.kinds.truths import refuse_several_labels
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.measures.skipping import unskipped
 from lossary.catalog.registry.specs import check_used, is_several, resolve, resolve_all
@@ -81,6 +82,8 @@ def rescored(
 
 def pooled_confusion(result: ScoredFolds, options: Mapping[str, Any]) -> ConfusionMatrix:
     """That of each repeat's out-of-fold predictions, averaged."""
+    if (joint := result._fold_scorer.joint) and joint.has_classes:
+        refuse_several_labels("A confusion matrix")
     key = "confusion_matrix"
     fold_scorer, results = rescored(result, {key: "accuracy"}, options)
     (scoring,) = fold_scorer.scorings(*joined(results), {})

@@ -11,7 +11,14 @@ from lossary.adapters.columns.missing import refuse_missing
 from lossary.adapters.columns.sparse import Sparse, is_sparse
 from lossary.adapters.models.estimators import Operation, model_kind
 from lossary.catalog.kinds.base import Description, Given, Kind, Matched, kind_named
-from lossary.catalog.kinds.multilabel.tables import AS_SETS, Side, check_cells, is_sets, labels_of
+from lossary.catalog.kinds.multilabel.tables import (
+    AS_SETS,
+    Side,
+    beside_sets,
+    check_cells,
+    is_sets,
+    labels_of,
+)
 from lossary.catalog.kinds.multilabel.truth import LABELS
 from lossary.catalog.kinds.of_classes import OfClasses
 from lossary.catalog.kinds.options import Options
@@ -58,12 +65,15 @@ class OfLabels(Kind):
 
     def match(self, given: Given, options: Options) -> list[Matched]:
         sides = [*map(Side.of, given[:2], given.inputs, (Y_TRUE, Y_PRED))]
+        sides = [*map(beside_sets, sides, given.inputs, sides[::-1])]
         for side in sides:
             if is_sets(side.values):
                 refuse_missing(side.values, side.argument, options.where)
         labels = labels_of(sides, options)
         y, pred = (side.table(labels) for side in sides)
         more = options.classes is None and all(is_sets(side.values) for side in sides)
+        if more:
+            options.check_coding(*(side.seen() for side in sides))
         return [Matched(y, pred, columns=labels, open_ended=more)]
 
     def check(self, rows: Rows, where: Callable[[int], str]) -> None:

@@ -26,6 +26,8 @@ def convert_labels(column: Any, name: str) -> Sparse | Array:
     """A sparse table; or for sets of labels a column of tuples, with NaN where one is missing."""
     if is_sparse(column):
         return to_sparse(column)
+    if _is_sparse_frame(column):
+        return to_sparse(column.sparse.to_coo())
     if (rows := _collections(column)) is not None:
         if not _is_table(rows):
             return np.fromiter((_label_set(row, name) for row in rows), object, len(rows))
@@ -39,6 +41,11 @@ def convert_labels(column: Any, name: str) -> Sparse | Array:
             f"text {str(text)!r}. Split such text into a list of labels.",
         )
     return to_sparse(numbers(array, name))
+
+
+def _is_sparse_frame(table: Any) -> bool:
+    dtypes = table.dtypes if library(table) == "pandas" and table.ndim == 2 else ()
+    return {getattr(each, "fill_value", None) for each in dtypes} == {0}
 
 
 def _collections(column: Any) -> Sequence[Any] | None:
@@ -153,6 +160,23 @@ class Side(NamedTuple):
         return of_cells(
             values, columns, np.append(0, counts.cumsum()), len(labels)
         ).sorted_indices()
+
+
+def beside_sets(side: Side, given: Any, other: Side) -> Side:
+    """Beside sets of numbers, lists of numbers that happen to have one length are such sets too."""
+    if not is_sparse(side.values) or not is_sets(other.values) or _collections(given) is None:
+        return side
+    if not all(isinstance(label, int) for label in other.seen() or [None]):
+        return side
+    if (side.values.data == 1).all():
+        raise InputError(
+            "The lists in ",
+            side.argument,
+            " may be the rows of a 0/1 table, or hold the labels 0 and 1. Make them sets for "
+            "labels, or an array for a table.",
+        )
+    rows = (_label_set(row, side.argument) for row in side.values.toarray())
+    return side._replace(values=np.fromiter(rows, object))
 
 
 def labels_of(sides: Sequence[Side], options: Options) -> tuple[Any, ...]:

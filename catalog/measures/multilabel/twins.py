@@ -97,6 +97,7 @@ def multilabel_twin(make: Callable[..., Measure], *arguments: Any) -> Measure:
         _terms=terms,
         _has_terms=has_terms,
         _per="class",
+        _about_at=None,
         _vectorised=False,
         _sharded=False,
         _binary=False,

@@ -1,6 +1,7 @@
 """The forms that several labels a row come in, through every source, and those that are refused."""
 
 import pickle
+from functools import partial
 
 import dask.dataframe as dd
 import numpy as np
@@ -42,6 +43,7 @@ FORMS = {
     "csr": sparse.csr_matrix,
     "coo": sparse.coo_array,
     "pandas": lambda table: pd.DataFrame(table, columns=LABELS),
+    "pandas sparse": lambda table: pd.DataFrame(table, columns=LABELS).astype("Sparse[int]"),
     "polars": lambda table: pl.DataFrame(table, schema=LABELS),
     "sets": lambda table: [set(row) for row in sets(table)],
     "pandas lists": lambda table: pd.Series(sets(table)),
@@ -72,6 +74,24 @@ def test_columns_are_matched_by_name():
     ]:
         found = lo.auc(y, pred, multilabel=True, average="per_class", classes=classes)
         assert found == pytest.approx(theirs)
+
+
+def test_lists_of_numbered_labels_may_have_one_length_on_one_side():
+    top_two = [[0, 7], [3, 7]]
+    assert lo.precision([[0], [3, 7]], top_two, multilabel=True, average="micro") == 0.75
+
+
+def test_labels_that_are_spelt_differently_get_a_warning():
+    with pytest.warns(lo.LossaryWarning, match="art"):
+        lo.subset_accuracy([{"Art"}, {"Law"}], [{"art"}, {"Law"}])
+
+
+@pytest.mark.parametrize(
+    "call", [lo.confusion_matrix, lo.roc_curve, partial(lo.threshold_curve, "f1")]
+)
+def test_what_is_of_one_label_says_so(call):
+    with pytest.raises(lo.InputError, match="one label's true and predicted column"):
+        call(Y, P, multilabel=True)
 
 
 def test_a_sparse_table_is_left_as_it_was():
@@ -210,6 +230,7 @@ MANY = {"multilabel": True}
         ("subset_accuracy", TWO, [[1, 0], [np.nan, 1]], {}, "1 missing value"),
         ("subset_accuracy", [["a"], None], TWO, {}, "1 missing value"),
         ("subset_accuracy", [[1, 0, 0], [1, 0]], TWO, {}, "rows differ in length"),
+        ("subset_accuracy", [[0, 1], [1]], [[0, 1], [0, 1]], {}, "or hold the labels 0 and 1"),
         ("subset_accuracy", ["a|b", "a"], TWO, {}, "Split such text"),
         ("subset_accuracy", TWO, [[1, 0, 0]] * 2, {}, "3 columns, but there are 2 labels"),
         ("subset_accuracy", [["a"], ["a"]], TWO, {}, "2 columns, but there are 1 labels"),

@@ -151,6 +151,20 @@ def test_a_light_negative_row_keeps_its_digits():
     assert lo.specificity(y, said, multilabel=True, average="macro", weights=w) == Fraction(3, 4)
 
 
+def test_rows_in_several_blocks_give_the_same():
+    specs = [
+        "f1(average=macro)",
+        "f1(average=samples)",
+        "auc",
+        "auc(average=samples)",
+        "d2_brier",
+        "lrap",
+    ]
+    tall = (np.tile(each, (1000, 1)) for each in (Y, P))
+    found = lo.score(specs, *tall, weights=np.tile(W, 1000), undefined=0)
+    assert found == pytest.approx(lo.score(specs, Y, P, weights=W, undefined=0))
+
+
 def test_sparse_tables_are_never_made_dense():
     rows, width = 20_000, 200_000
     cells = np.arange(rows).repeat(3), RNG.integers(width, size=3 * rows)

@@ -106,6 +106,16 @@ def test_stratified_folds_share_out_the_events():
     assert np.ptp([TRUTH.event[test].sum() for _, test in found.train_test_rows]) <= 1
 
 
+def test_a_measure_of_risks_can_read_the_curves():
+    given = {"resampling": FOLDS, "measure": "dynamic_auc(time=2)"}
+    found = lo.evaluate(cox(), X, TRUTH, operation="predict_survival_function", **given)
+    assert found.per_fold == lo.evaluate(cox(), X, TRUTH, **given).per_fold
+
+
+def test_a_machine_fits_on_the_truth():
+    assert lo.machine(cox(), X, TRUTH).fit().predict() == pytest.approx(cox().fit(X, Y).predict(X))
+
+
 def test_a_scorer_serves_scikit_learn():
     found = cross_val_score(cox(), X, Y, cv=FOLDS, scoring=lo.scorer("concordance"))
     assert found == pytest.approx(cross_val_score(cox(), X, Y, cv=FOLDS))
