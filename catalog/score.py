@@ -7,7 +7,11 @@ import numpy as np
 
 from lossary.catalog.kinds.keywords import ScalarOptions, ScoreOptions
 from lossary.catalog.kinds.options import Options, stand_in
-from lossary.catalog.registry.specs import MeasureLike, is_several
+from lossary.catalog.registry.specs import (
+    MeasureLike,
+    is_several,
+    with_parameters as with_parameters,
+)
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.units import unit_values
 from lossary.catalog.sources.opening import open_call

@@ -6,13 +6,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from lossary.catalog.kinds import predictions
 from lossary.losses.errors import Argument, InputError
 
 
 @cache
 def kind_names() -> list[str]:
-    folders = map(Path, predictions.__path__)
+    folders = map(Path, import_module(f"{__package__}.predictions").__path__)
     return sorted(path.stem for folder in folders for path in folder.glob("[a-z]*.py"))
 
 

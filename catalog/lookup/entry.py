@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from lossary.adapters.display.strict_json import strict
 from lossary.catalog.kinds.base import Kind, all_kinds, kind_named
+from lossary.catalog.lookup.entry_text import entry_html, entry_text
 from lossary.catalog.lookup.loss_forms import form_of
 from lossary.catalog.lookup.traits import measured_traits, range_at, varying_traits
 from lossary.catalog.measures.measure import REQUIRED, Aggregation, Direction, Measure
@@ -77,13 +78,9 @@ class Entry(About):
         return {key: strict(value) for key, value in facts.items() if key != "loss"}
 
     def __repr__(self) -> str:
-        from lossary.catalog.lookup.entry_text import entry_text
-
         return entry_text(self)
 
     def _repr_html_(self) -> str:
-        from lossary.catalog.lookup.entry_text import entry_html
-
         return entry_html(self)
 
 

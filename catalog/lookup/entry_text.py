@@ -3,22 +3,25 @@
 import html
 import math
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from lossary.adapters.display.tables import plain
 from lossary.adapters.display.wrapping import wrapped
 from lossary.catalog.kinds.base import kind_named
-from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.lookup.formula_text import formula_lines
 from lossary.catalog.lookup.loss_forms import form_of
 from lossary.catalog.registry.elsewhere.foreign import grouped
 from lossary.losses.arguments import shortest
+
+if TYPE_CHECKING:
+    from lossary.catalog.lookup.entry import Entry
 
 _LABEL_WIDTH = 13
 _DIRECTIONS = {"minimize": "lower is better", "maximize": "higher is better"}
 _FOLDS = {"mean": "mean", "rms": "root mean square", "sum": "sum", "max": "maximum"}
 
 
-def entry_text(entry: Entry, drawing: Iterable[str] = ()) -> str:
+def entry_text(entry: "Entry", drawing: Iterable[str] = ()) -> str:
     lines = [_title(entry), *wrapped(entry.meaning), ""]
     if formula := [*map(plain, formula_lines(entry.formula)), *_symbols(entry)]:
         lines += [*(f"    {line}" for line in formula), ""]
@@ -31,7 +34,7 @@ def entry_text(entry: Entry, drawing: Iterable[str] = ()) -> str:
     return "\n".join(lines)
 
 
-def entry_html(entry: Entry) -> str:
+def entry_html(entry: "Entry") -> str:
     def safe(text: str) -> str:
         return html.escape(plain(text))
 
@@ -49,17 +52,17 @@ def entry_html(entry: Entry) -> str:
     )
 
 
-def _title(entry: Entry) -> str:
+def _title(entry: "Entry") -> str:
     return plain(f"{entry.name}  {entry.chinese}".strip())
 
 
-def _symbols(entry: Entry) -> list[str]:
+def _symbols(entry: "Entry") -> list[str]:
     if entry.kind != "loss" or entry.loss is None or not entry.formula:
         return []
     return [f"for {form_of(entry.loss).letters};", "the measure is its weighted mean"]
 
 
-def _facts(entry: Entry) -> list[tuple[str, list[str]]]:
+def _facts(entry: "Entry") -> list[tuple[str, list[str]]]:
     reads = form_of(entry.loss).reads if entry.loss else ""
     reads = reads or (entry.prediction and kind_named(entry.prediction).per_row) or ""
     ends = (

@@ -175,29 +175,18 @@ class Measure:
     def __call__(  # type: ignore[misc]
         self, y_true: Any = _NO_DATA, y_pred: Any = _NO_DATA, **options: Any
     ) -> Any:
-        if y_pred is not _NO_DATA:
-            from lossary.catalog.score import score
+        from lossary.catalog.score import score, with_parameters
 
+        if y_pred is not _NO_DATA:
             return score(self, y_true, y_pred, **options)
         if y_true is _NO_DATA:
-            return self._with(**options)
+            return with_parameters(self, **options)
         if not self.params:
             raise InputError(f"{self.name} needs both ", Y_TRUE, " and ", Y_PRED, ".")
-        return self._with(y_true, **options)
+        return with_parameters(self, y_true, **options)
 
     def _with(self, *args: Any, **params: Any) -> "Measure":
         """This measure with some of its parameters set, and checked."""
-        if "multilabel" in self.params:
-            return self._set(*args, **params)
-        measure = self
-        if asks_for_labels(params):
-            from lossary.catalog.measures.multilabel.twins import all_for_labels
-
-            (measure,) = all_for_labels({self.name: self}, params).values()
-        params.pop("multilabel", None)
-        return measure._set(*args, **params)
-
-    def _set(self, *args: Any, **params: Any) -> "Measure":
         known = ", ".join(self.params) or "none"
         if len(args) > len(self.params) or params.keys() & [*self.params][: len(args)]:
             raise InputError(f"{self.name} got too many parameters. It has: {known}.")

@@ -64,9 +64,7 @@ def resolve_all(
         raise InputError("No measure was asked for.")
     parameters = parameters or {}
     if asks_for_labels(parameters) or any(each.task == "multilabel" for each in measures.values()):
-        from lossary.catalog.measures.multilabel.twins import all_for_labels
-
-        measures = all_for_labels(measures, parameters)
+        measures = _for_labels(measures, parameters)
     for name, value in parameters.items():
         if name != "multilabel":
             _set(measures, name, value)
@@ -182,12 +180,27 @@ def _parsed(spec: str) -> Measure | Loss:
     return _built(builtin(name), *(_arguments(ours) if bracket else ([], {})))
 
 
+def with_parameters(measure: Measure, /, *args: Any, **params: Any) -> Measure:
+    """`measure` with these parameters, of which `multilabel=True` makes it another."""
+    if "multilabel" not in measure.params:
+        if asks_for_labels(params):
+            (measure,) = _for_labels({measure.name: measure}, params).values()
+        params.pop("multilabel", None)
+    return measure._with(*args, **params)
+
+
+def _for_labels(measures: dict[str, Measure], asked: Mapping[str, Any]) -> dict[str, Measure]:
+    from lossary.catalog.measures.multilabel.twins import all_for_labels  # slow to import
+
+    return all_for_labels(measures, asked)
+
+
 def _built(definition: Definition, args: list[Any], params: dict[str, Any]) -> Measure | Loss:
     if isinstance(definition, Measure):
-        return definition._with(*args, **params) if args or params else definition
+        return with_parameters(definition, *args, **params) if args or params else definition
     if outer := {name: params[name] for name in _OF_ANY_LOSS if name in params}:
         own = {name: value for name, value in params.items() if name not in outer}
-        return resolve(_built(definition, args, own))._with(**outer)
+        return with_parameters(resolve(_built(definition, args, own)), **outer)
     try:
         return definition(*args, **params)
     except TypeError as error:

@@ -13,7 +13,7 @@ from lossary.adapters.columns.missing import refuse_missing
 from lossary.catalog.kinds.units import check_whole_units, first_stray
 from lossary.catalog.scoring.groups import Segments
 from lossary.catalog.scoring.scoring import Scoring
-from lossary.evaluation.uncertainty.analytic.sums import bins_of
+from lossary.evaluation.uncertainty.bins import bins_of
 from lossary.evaluation.uncertainty.spec import IntervalSpec, Strata
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats

@@ -7,7 +7,7 @@ from lossary.adapters.columns.weights import total_weight, weighted_sum
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.summaries.ranking import Ranking
 from lossary.catalog.summaries.sorting import descending, sorted_with
-from lossary.evaluation.uncertainty.analytic.sums import Bins, bins_of
+from lossary.evaluation.uncertainty.bins import Bins, bins_of
 from lossary.losses.facts import Floats
 from lossary.losses.threads import BLOCK, map_blocks, map_threads
 

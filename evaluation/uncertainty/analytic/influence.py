@@ -14,7 +14,8 @@ from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Outcome, Tally
 from lossary.evaluation.uncertainty.analytic.coordinates import Table
 from lossary.evaluation.uncertainty.analytic.linearise import RocArea, Smooth, is_users, linearise
-from lossary.evaluation.uncertainty.analytic.sums import Sums, bins_of, pool, sums_of, weight_sums
+from lossary.evaluation.uncertainty.analytic.sums import Sums, pool, sums_of, weight_sums
+from lossary.evaluation.uncertainty.bins import bins_of
 from lossary.evaluation.uncertainty.cells import Cell
 from lossary.losses.facts import Floats
 from lossary.losses.threads import BLOCK, map_blocks, one_thread

@@ -8,56 +8,13 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.weights import total_weight, weighted_sum
+from lossary.evaluation.uncertainty.bins import Bins, bins_of
 from lossary.losses.facts import Floats
 
 GROUP, STRATUM, CLUSTER = range(3)
 """The places of the keys."""
 
-_DENSE = 1 << 12
 _CANCELLED = 1e-4
-
-
-class Bins(NamedTuple):
-    """Row i has the keys `keys[:, codes[i]]`. Without codes, all rows have the same ones."""
-
-    keys: Array
-    codes: Array | None
-
-    def take(self, rows: Array | slice) -> "Bins":
-        return self if self.codes is None else Bins(self.keys, self.codes[rows])
-
-    def split(self, column: Array | None) -> "Bins":
-        """These bins divided by one more column of codes."""
-        size = 1 if column is None else int(column.max(initial=0)) + 1
-        count, codes, used = self.keys.shape[1] * size, self.codes, None
-        if column is not None and size > 1:
-            codes = column if codes is None else np.multiply(codes, size, dtype=np.intp) + column
-            if count > max(len(codes), _DENSE):
-                used, codes = np.unique(codes, return_inverse=True)
-        used = np.arange(count) if used is None else used
-        return Bins(np.vstack([self.keys[:, used // size], used % size]), codes)
-
-    def add_up(self, values: Array | None, rows: int = 0) -> Floats:
-        """The sum of `values` in each bin, or with None the number of `rows` in it."""
-        if self.codes is None:
-            return np.array([rows if values is None else total_weight(values)], np.float64)
-        return np.bincount(self.codes, values, self.keys.shape[1]).astype(np.float64, copy=False)
-
-    def of_rows(self, values: Floats) -> Floats:
-        """For each row, its bin's value."""
-        return values if self.codes is None else values.take(self.codes, mode="wrap")
-
-
-def bins_of(columns: Sequence[Array | None]) -> Bins:
-    """The combinations of these codes, where None stands for zeros. Some may have no row."""
-    bins = Bins(np.zeros((0, 1), np.int64), None)
-    for column in columns:
-        before, bins = bins, bins.split(column)
-        if before.codes is not None and bins.codes is not None and bins.keys.shape[1] > _DENSE:
-            used = bins.add_up(None) > 0  # few are, where one column lies within another
-            if not used.all():
-                bins = Bins(bins.keys[:, used], (used.cumsum() - 1).take(bins.codes))
-    return bins
 
 
 class Sums(NamedTuple):
