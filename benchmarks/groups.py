@@ -73,22 +73,25 @@ def main(rows: int) -> None:
     _, peak, seconds = measured(["-c", MANY_CLASSES])  # first: a child starts with our peak
     print(
         "accuracy by 10,000 groups of 10,000 classes, 100,000 rows: the process peaks at "
-        f"{peak:.0f} MB, in {seconds:.1f} s. The target is under 300 MB.\n"
+        f"{peak:.0f} MB, in {seconds}. The target is under 300 MB.\n"
     )
     warnings.simplefilter("ignore", lo.UndefinedMeasureWarning)
     print(
         f"| Weighted, {rows:,} rows by {rows // 20:,} groups | lossary, ms | Polars, ms | Ratio "
         "| In CPU time | Target | Holds |\n" + "|---" * 7 + "|"
     )
-    for measure in IN_POLARS:
+    for work in [*IN_POLARS, "mse, groups in text"]:
+        measure, _, text = work.partition(",")
         frame, target = table(measure, rows), 1.3 if measure == "auc" else 1
+        if text:
+            frame = frame.with_columns(group=pl.format("shop {}", "group"))
         ours = partial(lo.report, measure, "y", "p", weights="w", by="group", data=frame)
         theirs = partial(in_polars, measure, frame)
         np.testing.assert_allclose(ours()["value"], theirs(), rtol=1e-9, atol=1e-12)
         own, peer = best_times(ours, theirs)
         wall, cpu = own / peer
         print(
-            f"| {measure} | {own[0] * 1e3:,.0f} | {peer[0] * 1e3:,.0f} | {wall:.2f}× | {cpu:.2f}× "
+            f"| {work} | {own[0] * 1e3:,.0f} | {peer[0] * 1e3:,.0f} | {wall:.2f}× | {cpu:.2f}× "
             f"| ≤ {target}× | {'yes' if wall <= target else '**no**'} |",
             flush=True,
         )

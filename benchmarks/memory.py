@@ -48,8 +48,8 @@ CASES = [
 ]
 
 
-def measured(arguments: list[str]) -> tuple[str, float, float]:
-    """What a Python process prints, its peak in MB, and its seconds."""
+def measured(arguments: list[str]) -> tuple[str, float, str]:
+    """What a Python process prints, its peak in MB, and its time."""
     start = time.perf_counter()
     with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True) as child:
         assert child.stdout is not None
@@ -58,10 +58,11 @@ def measured(arguments: list[str]) -> tuple[str, float, float]:
     if status:
         sys.exit(f"Failed: {arguments}")
     unit = 1 if sys.platform == "darwin" else 1024
-    return output, usage.ru_maxrss * unit / 1e6, time.perf_counter() - start
+    taken = f"{time.perf_counter() - start:.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of CPU)"
+    return output, usage.ru_maxrss * unit / 1e6, taken
 
 
-def scored(flags: str, path: Path) -> tuple[float, float, float]:
+def scored(flags: str, path: Path) -> tuple[float, float, str]:
     measure, _, source = flags.partition(" ")
     if source in READERS:
         output, peak, seconds = measured(["-c", IN_PYTHON, str(path), measure, READERS[source]])
@@ -85,7 +86,7 @@ def main(sizes: list[int]) -> int:
                 sys.exit(f"{flags} gave {values[-1]}, and should be near {expected}.")
             over = bool(target) and (peaks[-1] >= target[0] or peaks[-1] > target[1] * peaks[0])
             missed |= over
-            cells = (f"{peak:,.0f} MB, {s:.1f} s" for peak, s in zip(peaks, times, strict=True))
+            cells = (f"{peak:,.0f} MB, {s}" for peak, s in zip(peaks, times, strict=True))
             print(f"| `{flags}` |", " | ".join(cells), "|" + " over the target" * over, flush=True)
     return int(missed)
 

@@ -181,11 +181,34 @@ def _from_polars(column: Any) -> Labels | None:
     if not (declared := column.dtype == pl.Enum):
         if column.dtype not in (pl.String, pl.Categorical):
             return None
+        if column.dtype == pl.String and (labels := _by_sorted_hashes(column)):
+            return labels
         column = column.cast(pl.Enum(column.unique().drop_nulls().cast(pl.String).sort()))
     values = column.dtype.categories.to_list()
     codes = column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
     codes = codes.astype(_code_type(len(values)))
     return Labels(codes, values, declared, column.has_nulls(), ordered=declared)
+
+
+def _by_sorted_hashes(column: Any) -> Labels | None:
+    """For a long Polars column of so many texts that a table of them would leave the cache."""
+    if len(column) < 64 * _HEAD or column.has_nulls() or column[:_HEAD].n_unique() < 0.95 * _HEAD:
+        return None
+    place_bits = len(column).bit_length()
+    keys = column.hash().to_numpy() << place_bits
+    keys |= np.arange(len(keys), dtype=np.uint64)
+    keys.sort()
+    rows = (keys & ((1 << place_bits) - 1)).view(np.int64)
+    keys >>= place_bits
+    starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
+    distinct = column.gather(rows[starts])
+    order = distinct.arg_sort().to_numpy()
+    ranks, codes = (np.empty(size, _code_type(len(starts))) for size in (len(starts), len(keys)))
+    ranks[order] = np.arange(len(starts))
+    codes[rows] = ranks.repeat(np.diff(starts, append=len(keys)))
+    distinct = distinct.gather(order)
+    apart = (distinct.gather(codes) == column).all()  # or else two texts have one hash
+    return Labels(codes, distinct.to_list()) if apart else None
 
 
 def _from_two_numbers(array: Array) -> Labels | None:

@@ -167,6 +167,19 @@ def test_scores_sort_within_groups(groups):
     assert (codes[rows.astype(int)] == codes[order]).all()
 
 
+@pytest.mark.parametrize("collide", [False, True])
+def test_many_groups_named_in_text(collide, monkeypatch):
+    monkeypatch.undo()
+    if collide:
+        hashed = pl.Series.hash
+        monkeypatch.setattr(pl.Series, "hash", lambda column: hashed(column) % 1000)
+    number = np.random.default_rng(0).integers(30_000, size=70_000)
+    frame = pl.DataFrame({"p": number}).with_columns(y=0, shop=pl.format("shop {}", "p"))
+    found = lo.report("mae", "y", "p", by="shop", data=frame)
+    expected = frame.unique().sort("shop")
+    assert (found["shop"], found["value"]) == (expected["shop"].to_list(), expected["p"].to_list())
+
+
 def test_memory_follows_the_rows_and_not_groups_times_classes(monkeypatch):
     monkeypatch.undo()
     y, guess, group = np.random.default_rng(0).integers(3000, size=(3, 30_000))
