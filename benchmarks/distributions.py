@@ -1,6 +1,5 @@
 """Time the scores of distributions in CPU time: beside properscoring, and as the rows grow."""
 
-import time
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
@@ -9,29 +8,16 @@ from typing import Any
 import numba  # noqa: F401  Without it, properscoring takes a much slower path.
 import numpy as np
 import properscoring
+from cpu_time import show, timed
 from scipy import stats
-from speed import best_times, ms
+from speed import ms
 
 import lossary as lo
-
-
-def cpu_seconds(call: Callable[[], object]) -> float:
-    start = time.process_time()
-    call()
-    return time.process_time() - start
-
-
-def timed(*calls: Callable[[], object]) -> list[float]:
-    return best_times([partial(cpu_seconds, call) for call in calls])
 
 
 def forecasts(rows: int, members: int) -> tuple[Any, Any, Any]:
     rng = np.random.default_rng(0)
     return rng.normal(size=rows), rng.normal(size=(rows, members)), rng.lognormal(size=rows)
-
-
-def show(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
 
 
 def race(work: str, ours: Callable[[], float], rows: Callable[[], Any], weights: Any) -> None:

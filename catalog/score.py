@@ -141,7 +141,8 @@ def per_observation(
     scoring.tally().check()
     results: dict[str, Any] = {}
     for key, each in scoring.measures.items():
-        targets = {None: unit_values(scoring, key)} if each._per_unit else scoring.row_values(key)
+        by_unit = each._per_unit and each.aggregation != "rms"
+        targets = {None: unit_values(scoring, key)} if by_unit else scoring.row_values(key)
         count = sum(int(np.isnan(values).sum()) for values in targets.values())
         if count and stand_in(chosen.undefined) is None:
             because = f" because {each._undefined}" if each._undefined else ""

@@ -38,7 +38,7 @@ _PAIRS = [
 SYMBOLS = {
     "adjusted_rand": _PAIRS,
     "fowlkes_mallows": _PAIRS,
-    "adjusted_mutual_information": [*_INFORMATION, "E[I] the mean of I over all orders of ŷ"],
+    "adjusted_mutual_information": [*_INFORMATION, "E(I) the mean of I over all orders of ŷ"],
     **dict.fromkeys(
         ("normalized_mutual_information", "v_measure", "homogeneity", "completeness"), _INFORMATION
     ),

@@ -39,7 +39,7 @@ def _of_groups(entry: Entry, measure: Measure) -> list[Chart]:
         "it, one of these rates moves."
     )
     base = traced(name, lambda x: against_first(x, 0.8, 0.2), xs)
-    shares = "Both groups have those two rates, but the second's share of true positives moves."
+    shares = "Both groups have those two rates, but the second's share of positives moves."
     return [
         chart(xs, errors, "rate in the second group", name, rates, include=[0]),
         chart(

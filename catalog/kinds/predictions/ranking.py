@@ -8,6 +8,7 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array, column_names
 from lossary.adapters.columns.classes import Classes
+from lossary.adapters.columns.labels import Column
 from lossary.adapters.columns.missing import check_finite, refuse_missing
 from lossary.adapters.columns.names import match_targets
 from lossary.adapters.models.estimators import Operation
@@ -23,6 +24,11 @@ class _Relevance(Truth):
     """How relevant an item is to its query, from 0 for not at all."""
 
     task = "ranking"
+
+    def convert(self, column: Any, options: Options, name: str = Y_TRUE) -> Column:
+        """A sparse table is made dense, as the scores beside it are."""
+        dense = column.toarray() if hasattr(column, "toarray") else column
+        return super().convert(dense, options, name)
 
     def level(self, values: Array) -> Array:
         return values[:, 0]

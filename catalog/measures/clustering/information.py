@@ -84,7 +84,7 @@ def normalized_mutual_information(table: Contingency, *, normalizer: str = "arit
     about=About(
         meaning="Adjusted mutual information: what two clusterings tell of each other beyond what "
         "random ones with the same sizes would.",
-        formula=r"\frac{I(y; \hat y) - \mathrm{E}[I]}{(H(y) + H(\hat y)) / 2 - \mathrm{E}[I]}",
+        formula=r"\frac{I(y; \hat y) - \mathrm{E}(I)}{(H(y) + H(\hat y)) / 2 - \mathrm{E}(I)}",
         range=(-math.inf, 1),
         best=1,
         use="Comparing clusterings with different numbers of clusters, or with many small ones.",

@@ -12,8 +12,10 @@ def _pairs(table: Contingency) -> tuple[float, float, float]:
     """The shares of all pairs that are together in both, in the truth and in the prediction."""
     sizes = sizes_of(table)
     total = float(sizes.true.sum())
-    both, true, predicted = (float((n / total * (n - 1)).sum()) / (total - 1) for n in sizes)
-    return both, true, predicted
+    unit = math.ldexp(1, -math.frexp(total)[1])  # a power of two, so that counts stay exact
+    both, true, predicted = (float((n * unit * ((n - 1) * unit)).sum()) for n in sizes)
+    pairs = total * unit * ((total - 1) * unit)
+    return both / pairs, true / pairs, predicted / pairs
 
 
 @from_contingency(
@@ -45,7 +47,8 @@ def _pairs(table: Contingency) -> tuple[float, float, float]:
 def adjusted_rand(table: Contingency) -> float:
     both, true, predicted = _pairs(table)
     spread = true * (1 - predicted) + predicted * (1 - true)
-    return min(ratio(2 * (both - true * predicted), spread, "every row is alone on both sides"), 1)
+    disputed = (true - both) + (predicted - both)
+    return min(1 - ratio(disputed, spread, "every row is alone on both sides"), 1)
 
 
 @from_contingency(

@@ -22,7 +22,10 @@ def _relevances(k: int | None, gain: str) -> Domain:
 
 
 def _gains(lists: Lists, gain: str) -> Floats:
-    return lists.relevance if gain == "linear" else np.exp2(lists.relevance) - 1
+    grades = lists.relevance
+    if gain == "linear":
+        return grades
+    return np.where(grades < 1, np.expm1(grades * math.log(2)), np.exp2(grades) - 1)
 
 
 def _discounted(gains: Floats) -> Floats:
@@ -63,7 +66,9 @@ def ndcg(queries: RankedLists, *, k: int | None = None, gain: str = "linear") ->
     def share(lists: Lists) -> Floats:
         gains = _gains(lists, gain)
         ideal = np.sort(gains, axis=1)[:, ::-1][:, :k]
-        return np.minimum(_discounted(lists.earned(gains, k).mean) / _discounted(ideal), 1.0)
+        most = ideal[:, :1]  # as the unit, so that no sum overflows; with none, all is NaN
+        earned = lists.earned(gains / most, k).mean
+        return np.minimum(_discounted(earned) / _discounted(ideal / most), 1.0)
 
     return queries.each(share)
 

@@ -52,6 +52,11 @@ def test_the_other_normalizers(name, mean):
     assert lo.score(name, y, pred, normalizer=mean) == pytest.approx(expected)
 
 
+def test_the_same_clustering_under_other_labels_is_exactly_1():
+    table = clusterings(900, 200, 150)
+    assert lo.score(ALL, table.p, -table.p, weights=table.w) == dict.fromkeys(ALL, 1)
+
+
 def test_beta_leans_to_completeness():
     table = clusterings()
     expected = metrics.v_measure_score(table.y, table.p, beta=3)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import pytrec_eval
+from scipy.sparse import csr_array
 from sklearn.metrics import dcg_score, ndcg_score
 
 import lossary as lo
@@ -124,6 +125,13 @@ def test_known_values():
     assert lo.ndcg([[1, 0, 0, 0]], [[7, 7, 7, 7]]) == pytest.approx(0.640402, abs=1e-6)
     assert lo.ndcg([[1, 3, 0]], [[3, 2, 1]]) == pytest.approx(0.796708, abs=1e-6)
     assert lo.ndcg([[1, 3, 0]], [[3, 2, 1]], gain="exponential") == pytest.approx(0.70981, abs=1e-6)
+
+
+def test_relevances_may_be_huge_tiny_or_sparse():
+    second = pytest.approx(1 / math.log2(3))
+    assert lo.ndcg([[1e308] * 3], [[1, 2, 2]]) == 1
+    assert lo.ndcg([[1e-20, 0]], [[1, 2]], gain="exponential") == second
+    assert lo.ndcg(csr_array([[1, 0]]), [[1, 2]]) == second
 
 
 def test_the_columns_of_frames_are_matched_by_name():
