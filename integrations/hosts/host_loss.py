@@ -78,9 +78,9 @@ class HostLoss:
             prediction, target = self._without_dropped(prediction, target, weights, multiclass)
         values = self._values(prediction, target, multiclass)
         for rule in self._rules(prediction, target, weights, multiclass):
-            broken = host.read(rule.broken.any())
-            if broken is None:
-                values = values * xp.where(rule.broken, math.nan, xp.ones_like(values))
+            flag = rule.broken.any()
+            if (broken := host.read(flag)) is None:
+                values = values * xp.where(flag, math.nan, xp.ones_like(flag, dtype=values.dtype))
             elif broken:
                 refuse(rule.broken, host.detach(rule.values), rule.text, rule.hint)
         if weights is not None:
@@ -171,7 +171,7 @@ class HostLoss:
             own = target[..., None] == host.arange(prediction.shape[-1], prediction)
             target, prediction = against_others(host.xp, own, prediction, multiclass)
         elif self.loss.reads == "score":
-            target = host.working_array(target == 1, prediction) * 2 - 1
+            target = host.xp.clip(host.detach(target) * 2 - 1, -1, 1)  # A mask is far slower.
         values = host.evaluate(self.kernels, 0, target, prediction)
         return values.sum(axis=-1) if multiclass == "ovr" else values
 
