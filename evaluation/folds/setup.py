@@ -76,9 +76,13 @@ def set_up(
     repeats: int = 1,
     operation: Any = None,
     _where: Any = None,
+    _folds: list[Fold] | None = None,
     **keywords: Any,
 ) -> Setup:
-    """Check and convert the arguments of `evaluate`. `_where` names a row in messages."""
+    """Check and convert the arguments of `evaluate`. `_where` names a row in messages.
+
+    `_folds` are those of another model's set-up with the same arguments.
+    """
     check_model(model)
     within = target.pop_groupings(keywords)
     options, parameters = _options(keywords, _where)
@@ -134,7 +138,7 @@ def set_up(
     sample = Sample(chosen, column, group_labels(groups, size))
     if groups is not None and not hasattr(groups, "iloc"):
         groups = as_array(groups, "groups")
-    folds = make_folds(strategy, sample, repeats, X, y_fit, groups, size)
+    folds = _folds or make_folds(strategy, sample, repeats, X, y_fit, groups, size)
     check_folds_keep_units(folds, chosen, groupings)
     fold_scorer = FoldScorer(
         measures,

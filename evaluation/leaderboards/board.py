@@ -12,9 +12,7 @@ from lossary.catalog.scoring.columns import Columns, named
 from lossary.catalog.scoring.groups import named_columns
 from lossary.catalog.sources.opening import open_call
 from lossary.evaluation.archive.container import Tables, write_archive
-from lossary.evaluation.folds.keywords import (
-    RescoreOptions,
-)
+from lossary.evaluation.folds.keywords import RescoreOptions
 from lossary.evaluation.leaderboards import board_tables, standings
 from lossary.evaluation.leaderboards.board_pictures import plot_standings, standings_charts
 from lossary.evaluation.pages.document import document, text_or_file

@@ -9,9 +9,7 @@ from lossary.adapters.models.estimators import model_kind, model_name
 from lossary.adapters.models.features import features
 from lossary.catalog.score import Measures
 from lossary.evaluation.folds.combine import warn_of_gaps
-from lossary.evaluation.folds.keywords import (
-    SetupOptions,
-)
+from lossary.evaluation.folds.keywords import SetupOptions
 from lossary.evaluation.folds.run import jobs_for, run_together
 from lossary.evaluation.folds.setup import Setup, default_measure, set_up
 from lossary.evaluation.leaderboards.board import Leaderboard, by_name
@@ -60,10 +58,11 @@ def leaderboard(
     if isinstance(options.get("resampling"), Iterator):
         options["resampling"] = list(options["resampling"])
     measure = _shared_default(models, y, options) if measure is None else measure
-    setups, failed = {}, {}
+    setups, failed, folds = {}, {}, None
     for name, model in models.items():
         try:
-            setups[name] = set_up(model, X, y, measure=measure, **options)
+            setups[name] = set_up(model, X, y, measure=measure, _folds=folds, **options)
+            folds = setups[name].folds
         except InputError as error:
             failed[name] = error
     if not setups:
@@ -76,11 +75,11 @@ def leaderboard(
         if options.pop("fit_params", None):  # They are the models' own, but for any weights.
             options["fit_weights"] = first.context.fit_weights
         with contextlib.suppress(InputError):
-            setups[_BASELINE] = set_up(constant, X, y, measure=measure, **options)
+            setups[_BASELINE] = set_up(constant, X, y, measure=measure, _folds=folds, **options)
         models = {**models, _BASELINE: constant}
 
     work = [
-        (setup._replace(X=first.X, folds=first.folds), jobs_for(models[name], first.folds))
+        (setup._replace(X=first.X), jobs_for(models[name], first.folds))
         for name, setup in setups.items()
     ]
     evaluations: dict[str, Evaluation] = {}

@@ -138,8 +138,10 @@ def _independent_folds(result: ScoredFolds) -> float:
     vary much with their training rows: one leaderboard in eleven then raises a false alarm.
     """
     tests = [result._results[at].fold.test for at in counted_folds(result)]
-    times = np.bincount(np.concatenate(tests))
-    return float(len(tests) * np.count_nonzero(times) / times.sum())
+    tested = np.zeros(result._fold_scorer.target.size, bool)
+    for each in tests:
+        tested[each] = True
+    return float(len(tests) * np.count_nonzero(tested) / sum(map(len, tests)))
 
 
 def _fold_test(
