@@ -23,6 +23,7 @@ _COMMANDS = {
     "curve": ("curve", "Draw a curve from a file."),
     "info": ("lookup", "Explain a loss or metric, under any of its names."),
     "search": ("lookup", "Find losses and metrics by words."),
+    "translate": ("lookup", "Give another library's name as ours, or ours as theirs."),
     "serve": ("site", "Serve the reference site on this machine."),
     "site": ("site", "Write the reference site to a folder."),
 }

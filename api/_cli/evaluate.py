@@ -163,7 +163,7 @@ def evaluate(
     format = choose_format(json=json, csv=csv, out=out, html=True)
     strategy, models = splitting.strategy(), load_models(model, param, out, save)
     required = [requirement(text) for text in require]
-    saved = baseline and Baseline.of(baseline, out, save)
+    saved = Baseline.of(baseline, out, save) if baseline else None
     for each in required:
         paired = bool(saved) and not (len(models) > 1 and (by or by_horizon))
         each.check_field(

@@ -6,13 +6,11 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from lossary._cli.baseline import Baseline
 from lossary._cli.flags import class_weights_of
 from lossary._cli.inputs import AS_SAVED, FileName, ReadFlags, Several, Specs, Switch
 from lossary._cli.output import choose_format, write_text
 from lossary._cli.predictions import joined, named_positive, prediction_columns, rival_columns
 from lossary._cli.requirements import Gate, requirement, with_required
-from lossary._cli.score_kept import Kept
 from lossary._cli.score_lines import group_names, report_lines, scored
 from lossary.adapters.cluster import connected
 from lossary.adapters.columns.classes import format_labels
@@ -186,7 +184,7 @@ def score(
     format = choose_format(json=json, csv=csv, out=out, html=True)
     compared = bool(uncertainty.against or uncertainty.baseline)
     spec, required = uncertainty.spec(compared or format == "html"), [*map(requirement, require)]
-    baseline = uncertainty.baseline and Baseline.of(uncertainty.baseline, out, save)
+    baseline, kept = uncertainty.baseline, None
     if scheduler and (truth or file == "-"):
         raise InputError(
             "With --scheduler each worker reads its own files, so it does not go with --truth "
@@ -236,7 +234,11 @@ def score(
     with connected(scheduler) as client:
         given = source, columns, measures, options
         feed = FileSource(*given) if client is None else RemoteFiles(client, *given)
-        kept = Kept(feed, baseline) if held else None
+        if held:
+            from lossary._cli.baseline import Baseline
+            from lossary._cli.score_kept import Kept
+
+            kept = Kept(feed, Baseline.of(baseline, out, save) if baseline else None)
         if kept and spec and (ranked or baseline):
             lines = kept.lines(spec, uncertainty.ci, [each.field for each in required])
         else:

@@ -1,10 +1,10 @@
 """``lossary score`` with its rows in memory: for a page, a saved file or a leaderboard."""
 
 from collections.abc import Collection
-from functools import cache
 
 from lossary._cli.baseline import Baseline
-from lossary._cli.lines import Lines, board_lines
+from lossary._cli.lines import Lines
+from lossary._cli.result_lines import board_lines
 from lossary._cli.score_lines import Scored, assumed, report_lines, title_of
 from lossary.catalog.kinds.rows import Reading
 from lossary.catalog.sources.base import DataSource
@@ -32,7 +32,7 @@ class Kept:
         if baseline:
             sides[names[-1]] = baseline.on_rows_of(sides[names[0]])
         self.feed, self.sides, self.first, self.by = feed, sides, sides[names[0]], columns.by
-        self._board = cache(lambda spec: Leaderboard(sides, list(feed.measures), spec))
+        self._made: Leaderboard | None = None
 
     def lines(self, spec: IntervalSpec, ci: bool, fields: Collection[str]) -> Lines:
         """Against the one other side, or else a leaderboard. Requirements read these `fields`."""
@@ -58,6 +58,10 @@ class Kept:
         if len(self.sides) == 1:
             return evaluation_page(self.first, self.by, title_of(self.feed), spec)
         return self._board(spec).to_html(by=self.by, title=title_of(self.feed))  # type: ignore[no-any-return]
+
+    def _board(self, spec: IntervalSpec) -> Leaderboard:
+        self._made = self._made or Leaderboard(self.sides, list(self.feed.measures), spec)
+        return self._made
 
     def _readings(self) -> list[Reading]:
         (only,) = self.first._results

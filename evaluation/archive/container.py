@@ -65,7 +65,7 @@ def write_archive(path: FilePath, manifest: Mapping[str, Any], tables: Tables) -
 
 def read_archive(path: FilePath, build: Callable[[dict[str, Any], ReadTable], T]) -> T:
     """What `build` makes of the manifest and the tables. If it fails, the file is to blame."""
-    with open(path, "rb") as file:
+    with Path(path).open("rb") as file:
         if file.read(2) != b"PK":
             raise _foreign(path)
         try:

@@ -87,8 +87,9 @@ class FoldScorer(NamedTuple):
     def kinds_kept(self, outputs: Collection[Operation]) -> dict[Operation, ByClass]:
         """Those of the `outputs` that hold each class's probability or score, with their kinds."""
         read = ((each.operation, each.prediction) for each in self.responses.values())
-        kinds = ((name, kind_named(holds)) for name, holds in (*GIVES.items(), *read))
-        return {name: kind for name, kind in kinds if name in outputs and isinstance(kind, ByClass)}
+        said = [(name, kind_named(holds)) for name, holds in (*GIVES.items(), *read)]
+        kinds = {name: kind for name, kind in said if isinstance(kind, ByClass)}
+        return {name: kinds[name] for name in outputs if name in kinds}
 
     def weights(self, rows: Array) -> Array | None:
         return None if self.target.weights is None else self.target.weights[rows]

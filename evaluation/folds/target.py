@@ -119,7 +119,7 @@ def _read_series(series: Any, size: int) -> Labels:
     if len(columns) == 1:
         return columns[0]
     combined = segments_of(dict(enumerate(columns)), size)
-    return Labels(combined.codes, combined.keys)
+    return Labels(combined.codes, list(combined.keys))
 
 
 def read_numbers(y: Any) -> Array:

@@ -111,3 +111,8 @@ def test_lookup_imports_nothing_heavy():
         "sys.exit(len({'pandas', 'polars', 'scipy', 'sklearn', 'rich'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+
+
+def test_translate_goes_both_ways(run):
+    assert "−mse" in run("translate", "neg_mean_squared_error")
+    assert "huber(alpha=2.0)" in run("translate", "HuberLoss(2)", "--to", "lightgbm")

@@ -101,6 +101,8 @@ def test_series_can_be_several_columns_or_be_given_later():
     assert plain.score(["mase", "rmsse"], series=SALES.shop).measurement == expected
     with pytest.raises(lo.InputError, match="series="):
         plain.score("mase")
+    with pytest.raises(lo.InputError, match="differ in series="):
+        backtest(measure="mase").compare(backtest(series=[SALES.shop, SALES.day.dt.day % 2]))
     with pytest.raises(lo.InputError, match="Every row needs a series"):
         backtest(series=SALES.shop.replace("a", None))
 

@@ -105,3 +105,21 @@ def test_a_page_does_not_grow_with_the_rows():
     X = rng.normal(size=(50_000, 1))
     e = lo.evaluate(GaussianNB(), X, X[:, 0] > rng.normal(size=50_000), resampling=2)
     assert len(e.to_html()) < 100_000
+
+
+def test_given_predictions_have_a_page_with_their_worst_rows(show):
+    y, p = np.tile([0, 0, 1, 1], 20), np.tile([0.1, 0.6, 0.3, 0.9], 20)
+    p[5] = 0.99
+    page = show(lo.Evaluation.of_predictions(["auc", "recall"], y, p))
+    assert cells(page, "confusion-matrix", 1) == ["1", "20", "20"]
+    assert cells(page, "worst-rows", 0) == ["5", "0", "0.99", "4.605"]  # by log_loss: -ln(0.01)
+    assert len(titles(page, "curves")) == 4
+
+
+def test_a_backtest_s_page_has_its_horizons_and_series(show):
+    options = {"groups": np.arange(442) // 2, "series": ["a", "b"] * 221, "measure": "mase"}
+    e = lo.evaluate(Ridge(), X, Y, resampling=lo.TimeSeriesCV(horizon=3), **options)
+    page = show(e)
+    assert titles(page, "segments") == ["mase at each horizon"]
+    assert cells(page, "segments", 2)[::3] == ["3", f"{e.by_horizon()['value'][2]:.4g}"]
+    assert cells(page, "segments", 4)[0] == "b"

@@ -102,8 +102,8 @@ def _values(stored: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _outcomes(stored: Mapping[str, Any]) -> dict[str, Outcome]:
-    found = {key: _values(each) for key, each in stored.items()}
-    return {
-        key: Outcome(**each | {"skipped": each["skipped"] and Skipped(*each["skipped"])})
-        for key, each in found.items()
-    }
+    return {key: _outcome(**_values(each)) for key, each in stored.items()}
+
+
+def _outcome(skipped: list[Any] | None, **fields: Any) -> Outcome:
+    return Outcome(**fields, skipped=Skipped(*skipped) if skipped else None)

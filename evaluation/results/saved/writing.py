@@ -9,7 +9,7 @@ import polars as pl
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.classes import Classes
 from lossary.catalog.kinds.options import PUBLIC
-from lossary.catalog.scoring.tally import Outcome
+from lossary.catalog.scoring.tally import Outcome, Skipped
 from lossary.evaluation.archive.columns import TableWriter
 from lossary.evaluation.archive.container import Tables
 from lossary.evaluation.archive.values import to_json
@@ -98,11 +98,9 @@ def _fold(result: FoldResult, pool: int) -> dict[str, Any]:
 
 
 def _outcomes(outcomes: Mapping[str, Outcome]) -> dict[str, Any]:
-    return {
-        key: {name: to_json(value) for name, value in _plain(each)._asdict().items()}
-        for key, each in outcomes.items()
-    }
+    return {key: _outcome(**each._asdict()) for key, each in outcomes.items()}
 
 
-def _plain(outcome: Outcome) -> Any:
-    return outcome._replace(skipped=outcome.skipped and list(outcome.skipped))  # type: ignore[arg-type]
+def _outcome(skipped: Skipped | None, **fields: Any) -> dict[str, Any]:
+    fields["skipped"] = list(skipped) if skipped else None
+    return {name: to_json(value) for name, value in fields.items()}
