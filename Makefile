@@ -43,7 +43,7 @@ bench: $(VENV)/has-bench
 	done; exit $$status
 
 bench-hosts: $(VENV)/has-bench $(VENV)/has-torch $(VENV)/has-jax
-	$(BIN)/python benchmarks/hosts.py
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/hosts.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

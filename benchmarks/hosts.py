@@ -1,16 +1,16 @@
 """Time losses in PyTorch and JAX beside the hosts' own.
 
 Words on the command line choose among `in_torch` and `in_jax`. The two calls of a row take
-turns in one process, after their results have been compared, and each keeps its best time.
+turns in one process, after their results have been compared, and each keeps its best CPU time.
 """
 
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
-from speed import best_times, ms, seconds
+from cpu_time import show, timed
+from speed import ms
 
 import lossary as lo
 
@@ -67,11 +67,11 @@ def main(words: list[str]) -> None:
             group() if group.__name__ in words or not words else ()
         ):
             np.testing.assert_allclose(ours(), theirs(), rtol=1e-4, atol=1e-11, err_msg=work)
-            own, other = best_times([partial(seconds, ours), partial(seconds, theirs)], budget=1)
+            own, other = timed(ours, theirs)
             holds = "" if most is None else "yes" if own <= most * other else "**no**"
             target = "" if most is None else f"≤ {most}×"
             cells = work, ms(own), f"{peer} {ms(other)}", f"{own / other:.2f}× its time"
-            print("|", " | ".join([*cells, target, holds]), "|", flush=True)
+            show(*cells, target, holds)
 
 
 if __name__ == "__main__":
