@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from cpu_time import show, timed
 from scipy import sparse
 from sklearn import metrics
 from speed import ms
-from survival import show, timed
 
 import lossary as lo
 
@@ -39,12 +39,7 @@ def main() -> None:
     for style in ("dense", "sparse"):
         y, said, weights = tags(100_000, style == "dense")
         theirs = partial(metrics.f1_score, y, said, sample_weight=weights, average="micro")
-        race(
-            f"micro f1, {style}, 100k × 100",
-            micro_f1(y, said, weights),
-            theirs,
-            "5×" * (style == "dense"),
-        )
+        race(f"micro f1, {style}, 100k × 100", micro_f1(y, said, weights), theirs, "5×")
     y, _, weights = tags(10_000, True)
     scores = y + np.random.default_rng(1).normal(size=y.shape)
     ours = partial(lo.label_ranking_average_precision, y, scores, weights=weights, undefined=1)
