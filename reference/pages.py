@@ -79,7 +79,7 @@ def generate(manual: Mapping[str, str]) -> dict[str, Generated | str]:
         "names.md": Generated(
             "Names",
             "Other libraries' names for losses and metrics, from A to Z.",
-            html("names", "../", letters=_by_letter(foreign_names())),
+            html("names", "../", letters=_by_letter(foreign_names()), checked=_checked),
             contents=False,
         ),
         **{
@@ -148,6 +148,14 @@ def _groups(sheets: Iterable[Sheet]) -> list[dict[str, Any]]:
 def _by_letter(rows: Iterable[ForeignName]) -> list[tuple[str, list[ForeignName]]]:
     ordered = sorted(rows, key=lambda row: row.foreign.lower())
     return [(key, [*same]) for key, same in groupby(ordered, lambda row: row.foreign[0].upper())]
+
+
+def _checked(library: str) -> str:
+    rows = [row for row in foreign_names() if row.library == library]
+    read = dict.fromkeys(row.foreign for row in rows if row.checked == "read")
+    if all(row.checked == "read" for row in rows):
+        return "Reading its source"
+    return "Running it in the tests" + f", but for {', '.join(read)}" * bool(read)
 
 
 def _highlighted(code: str) -> Markup:
