@@ -40,7 +40,7 @@ def drawn(draw: Draw, entry: Entry, measure: Measure) -> tuple[list[Chart], Cell
     made = draw(entry, measure)
     charts = [
         replace(each, caption=f"{each.caption} That makes no difference to {entry.name}.")
-        if each.lines[0].flat
+        if all(line.flat for line in each.lines if line.style != "guide")
         else each
         for each in made
         if isinstance(each, Chart) and np.isfinite(each.lines[0].shown).any()
@@ -78,7 +78,7 @@ def scored(measure: Measure, y: Any, pred: Any, weights: Any = None, **options: 
 def traced(
     label: str, at: Callable[[float], float], xs: Iterable[float], style: str = "c0"
 ) -> Line:
-    """The line of a function. A step between two level stretches is drawn as a jump.
+    """The line of a function. A large step between two level stretches is drawn as a jump.
 
     A function of whole numbers has nothing between its points, so they are all joined.
     """
@@ -87,4 +87,6 @@ def traced(
     moves = ~np.isclose(heights[1:], heights[:-1], rtol=1e-9, atol=1e-12)
     moves &= any(x % 1 for x in xs)
     steps = np.flatnonzero(moves[1:-1] & ~moves[:-2] & ~moves[2:]) + 2
+    span = np.ptp(heights[np.isfinite(heights)]) if len(steps) else 0
+    steps = steps[np.abs(heights[steps] - heights[steps - 1]) > span / 50]
     return Line(label, [heights], style=style, gaps=[steps.tolist()])

@@ -20,6 +20,7 @@ from lossary.catalog.registry.names import (
     _builtin,
     _builtin_index,
     builtin,
+    find,
     name_of,
     normal,
 )
@@ -145,7 +146,9 @@ def _entry(definition: Definition, measure: Measure | None) -> Entry:
 
 def predictions(entry: Entry) -> list[str]:
     """The kinds of prediction that it reads, the default first."""
-    others = form_of(entry.loss).also_reads if entry.loss else ()
+    definition = find(entry.name)
+    others = definition._also_reads if isinstance(definition, Measure) else ()
+    others = form_of(entry.loss).also_reads if entry.loss else others
     return [*filter(None, [entry.prediction]), *others]
 
 
@@ -153,7 +156,7 @@ def listed_under(entry: Entry) -> list[str]:
     """Its `predictions`, and the kinds that can stand for its own, as logits do for scores."""
     own = kind_named(entry.prediction)
     others = [each for each in _stand_ins() if entry.prediction and each.read_by(own, False)]
-    return [*predictions(entry), *(each.name for each in others if each.name)]
+    return [*dict.fromkeys([*predictions(entry), *(each.name for each in others if each.name)])]
 
 
 @cache

@@ -166,6 +166,7 @@ def test_every_kind_of_prediction_is_a_filter():
     found = {kind.name: lo.measures(prediction=kind.name) for kind in all_kinds()}
     assert all(found.values())
     assert lo.info("log_loss") in found["logit"]
+    assert lo.info("crps") in found["distribution"]
     assert lo.info("mae") not in found["logit"]
 
 

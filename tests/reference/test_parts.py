@@ -49,6 +49,16 @@ def test_a_line_breaks_at_a_jump_and_not_at_rounding_or_between_whole_numbers():
     assert traced("", lambda k: k >= 4, range(8)).gaps == [[]]
 
 
+def test_a_caption_says_that_nothing_changes_only_if_no_line_does():
+    def says_so(name):
+        return [
+            "makes no difference" in each.caption for each in sheet_of(lo.info(name)).shown.charts
+        ]
+
+    assert says_so("recall") == [True]
+    assert says_so("quantile_coverage") == [False]
+
+
 def test_the_menu_takes_pages_that_come_and_go():
     listed = [{"Start": ["a.md", "gone.md"]}, {"Empty": ["gone.md"]}]
     texts = {"a.md": "", "b.md": "# B\n<!-- menu: Start -->", "c.md": ""}
