@@ -85,7 +85,7 @@ def _gathered(
             if number is None:
                 column.reasons.append((groups, _ABSENT))
                 continue
-            if not math.isfinite(number):
+            if reason and not math.isfinite(number):
                 column.reasons.append((groups, reason))
             for group in () if settled else groups:
                 column.values[group] = number
