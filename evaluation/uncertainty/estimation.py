@@ -44,7 +44,9 @@ def estimate(source: DataSource, spec: IntervalSpec) -> Estimation:
     if spec.method == "analytic":
         check_smooth(source.measures)
         if can_stream(source):
-            spec = spec._replace(streamed={"clusters", "strata"} & source.columns.given().keys())
+            spec = spec._replace(
+                streamed=frozenset(source.columns.given()) & {"clusters", "strata"}
+            )
             tallies, options = first_pass(source)
             limits = partial(second_pass, source, tallies, options, spec)
             found = _estimation(tallies, options, spec, limits)

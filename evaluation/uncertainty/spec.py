@@ -1,7 +1,6 @@
 """The checked options of an interval."""
 
 import math
-from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -33,7 +32,7 @@ class IntervalSpec(NamedTuple):
     """The code of each original row's cluster. No two strata share one."""
     strata: Strata | None = None
     """With a code for each original row."""
-    streamed: Collection[str] = ()
+    streamed: frozenset[str] = frozenset()
     """Which of "clusters" and "strata" there are, where their codes come batch by batch."""
     nouns: tuple[str, str] | None = None
     """What the clusters are called, where they are the measures' own units, such as queries."""

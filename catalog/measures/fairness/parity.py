@@ -130,7 +130,7 @@ def demographic_parity_difference(groups: GroupConfusion) -> float:
 )
 def demographic_parity_ratio(groups: GroupConfusion) -> float:
     rates = _selection_rates(groups, groups.classes.positive_index())
-    return float(ratio(rates.min(), rates.max(), "no row is predicted positive"))
+    return float(ratio(float(rates.min()), float(rates.max()), "no row is predicted positive"))
 
 
 @_between_groups(

@@ -58,7 +58,7 @@ def _of_one_group(rows: Rows, position: int, ranking: Ranking | None) -> Floats:
     map_blocks(lambda block: found.take(order[block], out=given[block], mode="wrap"), len(rows))
     influence = _of_sorted(ranked, given)
     map_blocks(lambda block: found.put(order[block], influence[block], "wrap"), len(rows))
-    return found  # type: ignore[no-any-return]
+    return found
 
 
 def _of_sorted(ranked: Floats, signed: Floats) -> Floats:
@@ -88,7 +88,8 @@ def _in_order_of_score(
 
     long = len(positives) > BLOCK
     first, second = map_threads(of_side, 2) if long else map(of_side, range(2))
-    return np.add(first, second, out=first)
+    first += second
+    return first
 
 
 def _pooled(rows: Rows, groups: Array | None) -> Floats:
