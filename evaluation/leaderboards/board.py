@@ -22,7 +22,8 @@ from lossary.evaluation.results import fold_statistics, result_tables
 from lossary.evaluation.results.comparable import check_same_measures, check_same_rows
 from lossary.evaluation.results.given import scored_predictions
 from lossary.evaluation.results.page.sections import sections
-from lossary.evaluation.results.result import Evaluation, on_same_measures
+from lossary.evaluation.results.rescoring import on_same_measures, rescored
+from lossary.evaluation.results.result import Evaluation
 from lossary.evaluation.results.saved.writing import evaluation_to_json
 from lossary.evaluation.tables.plot_axis import choose_measure
 from lossary.evaluation.tables.shown import Shown
@@ -131,7 +132,7 @@ class Leaderboard(Shown, Mapping[str, Evaluation]):
         scored, failed = {}, {}
         for name, each in self.items():
             try:
-                scored[name] = each._rescored(measure or list(self._measures), options)
+                scored[name] = rescored(each, measure or list(self._measures), options)
             except InputError as error:
                 failed[name] = error
         if not scored:

@@ -12,6 +12,7 @@ from lossary.evaluation.reports.report_table import Report
 from lossary.evaluation.results import fold_statistics
 from lossary.evaluation.results.by_segment import design_of, occurring, pooled_scorings
 from lossary.evaluation.results.comparable import check_same_measures, check_same_truth
+from lossary.evaluation.results.rescoring import rescored
 from lossary.evaluation.results.result import Evaluation
 from lossary.evaluation.uncertainty.estimation import estimate_rows
 from lossary.evaluation.uncertainty.results import warn_and_unwrap
@@ -69,7 +70,7 @@ def scored_like(old: Evaluation, new: Evaluation) -> Evaluation:
     scorer, threshold = old._fold_scorer, new._fold_scorer.options.threshold
     decided = any(each._kind.takes_threshold for each in scorer.measures.values())
     options = {} if decided or threshold is None else {"threshold": threshold}
-    found = old._rescored(new._fold_scorer.measures, options)
+    found = rescored(old, new._fold_scorer.measures, options)
     check_same_measures(new, found, list(new.measurement))
     return found
 

@@ -2,15 +2,16 @@
 
 import contextlib
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from lossary.adapters.columns.classes import Classes, with_positive
 from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.models.deviations import KeptOutputs
+from lossary.adapters.models.estimators import Operation
 from lossary.catalog.confusion_matrix import ConfusionMatrix, shown
-from lossary.catalog.kinds.base import Description, kind_named
+from lossary.catalog.kinds.base import Description, Kind, kind_named
 from lossary.catalog.kinds.options import PUBLIC, Options
 from lossary.catalog.kinds.spread import Predictive
 from lossary.catalog.kinds.truths import refuse_several_labels
@@ -33,16 +34,17 @@ from lossary.evaluation.folds.response_methods import (
 )
 from lossary.evaluation.folds.run import FoldResult
 from lossary.evaluation.folds.setup import read_values
+from lossary.evaluation.results.saved.measures import is_stand_in
 from lossary.evaluation.results.scored_folds import ScoredFolds
 from lossary.losses.errors import InputError, Message, Option
+
+Result = TypeVar("Result", bound=ScoredFolds)
 
 _FIXED = ("weights", "class_weights", "classes", "missing")
 
 
-def rescored(
-    result: ScoredFolds, asked: Any, keywords: Mapping[str, Any]
-) -> tuple[FoldScorer, list[FoldResult]]:
-    """What an evaluation of `asked` would hold. Options that `keywords` leave out stay."""
+def rescored(result: Result, asked: Any, keywords: Mapping[str, Any]) -> Result:
+    """The same predictions by the measures `asked`. Options that `keywords` leave out stay."""
     old, results, parameters = result._fold_scorer, result._results, dict(keywords)
     for name in parameters.keys() & _FIXED:
         raise InputError(Option(name), " cannot change after the fits. Evaluate again with it.")
@@ -77,7 +79,8 @@ def rescored(
         new._options(new.responses[key]).check()
     if any(measures[key]._stepwise for key in new.trained) and results[0].fold.train_size:
         new.check_steps(result._used_rows(), result._groups)
-    return new, [_scored(new, each) for each in results]
+    provenance = result._provenance._replace(saved_pooled=None)
+    return type(result)(new, [_scored(new, each) for each in results], provenance)
 
 
 def pooled_confusion(result: ScoredFolds, options: Mapping[str, Any]) -> ConfusionMatrix:
@@ -85,8 +88,8 @@ def pooled_confusion(result: ScoredFolds, options: Mapping[str, Any]) -> Confusi
     if (joint := result._fold_scorer.joint) and joint.has_classes:
         refuse_several_labels("A confusion matrix")
     key = "confusion_matrix"
-    fold_scorer, results = rescored(result, {key: "accuracy"}, options)
-    (scoring,) = fold_scorer.scorings(*joined(results), {})
+    made = rescored(result, {key: "accuracy"}, options)
+    (scoring,) = made._fold_scorer.scorings(*joined(made._results), {})
     (summary,) = scoring.tally().pieces[0].summaries[key]
     assert isinstance(summary, Confusion)
     found = shown(summary)
@@ -164,6 +167,8 @@ def _responses(
     found = {}
     for key, each in measures.items():
         kind, operation = kind_wanted(key, each, y, options), operations.get(key)
+        if not operation and not outputs.keys() & kind.methods:
+            operation = _operation_told(old, kind, options)
         wanted = [operation] if operation else list(kind.methods)
         if points and {"predict", "predict_std"} <= set(wanted):  # the model may know their spread
             wanted.remove("predict")
@@ -179,6 +184,16 @@ def _responses(
         unchanged = known is not None and options.prediction == old.options.prediction
         found[key] = known if known and unchanged else choose(key, operation)
     return found
+
+
+def _operation_told(old: FoldScorer, kind: Kind, options: Options) -> Operation | None:
+    """The one that the evaluation was told to read as this `prediction`, or to decide labels by."""
+    for key, each in old.measures.items():
+        response = old.responses[key]
+        deciding = kind.takes_threshold and each._kind.takes_threshold
+        if deciding or (options.prediction and options.prediction == response.prediction):
+            return response.operation
+    return None
 
 
 def _not_kept(
@@ -227,3 +242,27 @@ def _scored(fold_scorer: FoldScorer, result: FoldResult) -> FoldResult:
     parameters = fold_scorer.parameters(lambda: result.fold.train)
     outcomes = fold_scorer.outcomes(result.fold.test, result.predictions, parameters)
     return result._replace(outcomes=outcomes, parameters=parameters)
+
+
+def on_same_measures(
+    evaluations: Sequence[Result], measure: Any, options: Mapping[str, Any]
+) -> tuple[list[Result], list[str]]:
+    """Each with the measures, by default all that they share; and those measures' keys.
+
+    A key means what it does in the first that has it, and not merely saved values of it.
+    """
+    if measure is None:
+        measure = [k for k in evaluations[0].per_fold if all(k in e.per_fold for e in evaluations)]
+    if is_several(measure) and not measure:
+        raise InputError("The evaluations share no measure. Name those to compare them by.")
+    known = [each._fold_scorer.measures for each in reversed(evaluations)]
+    live = {key: each for own in known for key, each in own.items() if not is_stand_in(each)}
+    asked = keyed(measure, {} if options.keys() - PUBLIC else live)
+    found = []
+    for each in evaluations:
+        own = {key: each._fold_scorer.measures.get(key) for key in asked}
+        lacking = [k for k in asked if own[k] is None or (is_stand_in(own[k]) and k in live)]
+        if lacking or options:
+            each = rescored(each, {k: asked[k] if k in lacking else own[k] for k in asked}, options)
+        found.append(each)
+    return found, list(asked)

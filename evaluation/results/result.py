@@ -1,6 +1,5 @@
 """The result of `evaluate`."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Unpack, overload
@@ -10,8 +9,7 @@ from lossary.adapters.columns.classes import UNSEEN
 from lossary.adapters.files.file import FilePath
 from lossary.catalog.confusion_matrix import ConfusionMatrix
 from lossary.catalog.kinds.keywords import ScoreOptions
-from lossary.catalog.kinds.options import PUBLIC
-from lossary.catalog.registry.specs import MeasureLike, is_several
+from lossary.catalog.registry.specs import MeasureLike
 from lossary.catalog.score import Measures, as_asked
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.groups import Segments
@@ -39,7 +37,7 @@ from lossary.evaluation.folds.run import FoldResult
 from lossary.evaluation.pages.document import text_or_file
 from lossary.evaluation.reports.report import spec_for
 from lossary.evaluation.reports.report_table import Report
-from lossary.evaluation.resampling.sample import Fold
+from lossary.evaluation.resampling.pairs import _Pairs
 from lossary.evaluation.results import fold_curves, fold_statistics, result_tables
 from lossary.evaluation.results.by_segment import (
     Design,
@@ -52,9 +50,13 @@ from lossary.evaluation.results.comparable import check_same_measures, check_sam
 from lossary.evaluation.results.given import scored_predictions
 from lossary.evaluation.results.page.evaluation_page import evaluation_page
 from lossary.evaluation.results.pooling import curve_caveats, pooling_caveats
-from lossary.evaluation.results.rescoring import keyed, own_keys, pooled_confusion, rescored
+from lossary.evaluation.results.rescoring import (
+    on_same_measures,
+    own_keys,
+    pooled_confusion,
+    rescored,
+)
 from lossary.evaluation.results.result_plot import plot_evaluation
-from lossary.evaluation.results.saved.measures import is_stand_in
 from lossary.evaluation.results.saved.writing import evaluation_to_json
 from lossary.evaluation.results.scored_folds import Provenance, ScoredFolds
 from lossary.evaluation.results.worst import WorstRows, worst_rows
@@ -64,7 +66,7 @@ from lossary.evaluation.uncertainty import results as intervals
 from lossary.evaluation.uncertainty.results import Comparison, Interval
 from lossary.evaluation.uncertainty.spec import Method
 from lossary.losses.errors import InputError, warn
-from lossary.losses.stored import public, record
+from lossary.losses.stored import public
 
 
 @public
@@ -147,7 +149,7 @@ class Evaluation(ScoredFolds, Shown):
         `positive`, `operation` and the measures' parameters. Those that are left out stay as they
         were, and so do the measures by default.
         """
-        return self._rescored(measure, options)._with_warnings()
+        return rescored(self, measure, options)._with_warnings()
 
     def confusion_matrix(self, **options: Unpack[RescoreOptions]) -> ConfusionMatrix:
         """That of the out-of-fold predictions, with the options of `score`, such as `threshold`.
@@ -334,15 +336,11 @@ class Evaluation(ScoredFolds, Shown):
         tables = Tables()
         write_archive(path, {"evaluation": evaluation_to_json(self, tables)}, tables)
 
-    def _rescored(self, measure: Any, options: Mapping[str, Any]) -> "Evaluation":
-        provenance = self._provenance._replace(saved_pooled=None)
-        return Evaluation(*rescored(self, measure, options), provenance)
-
     def _having(self, measure: Any, **options: Any) -> tuple["Evaluation", list[str]]:
         """Itself or, if it lacks them, its predictions scored by these measures; and their keys."""
         if not options and (keys := own_keys(self, measure)):
             return self, keys
-        made = self._rescored(measure, options)
+        made = rescored(self, measure, options)
         return made, list(made.measurement)
 
     def _report(
@@ -382,55 +380,6 @@ class Evaluation(ScoredFolds, Shown):
         return table_of(lines, result_tables.title(self), notes)
 
 
-def on_same_measures(
-    evaluations: Sequence[Evaluation], measure: Any, options: Mapping[str, Any]
-) -> tuple[list[Evaluation], list[str]]:
-    """Each with the measures, by default all that they share; and those measures' keys.
-
-    A key means what it does in the first that has it, and not merely saved values of it.
-    """
-    if measure is None:
-        measure = [k for k in evaluations[0].per_fold if all(k in e.per_fold for e in evaluations)]
-    if is_several(measure) and not measure:
-        raise InputError("The evaluations share no measure. Name those to compare them by.")
-    known = [each._fold_scorer.measures for each in reversed(evaluations)]
-    live = {key: each for own in known for key, each in own.items() if not is_stand_in(each)}
-    asked = keyed(measure, {} if options.keys() - PUBLIC else live)
-    found = []
-    for each in evaluations:
-        own = {key: each._fold_scorer.measures.get(key) for key in asked}
-        lacking = [k for k in asked if own[k] is None or (is_stand_in(own[k]) and k in live)]
-        if lacking or options:
-            each = each._rescored({k: asked[k] if k in lacking else own[k] for k in asked}, options)
-        found.append(each)
-    return found, list(asked)
-
-
 def _warn_of(caveats: Sequence[str]) -> None:
     for each in caveats:
         warn(each)
-
-
-@record
-class _Pairs(Sequence[tuple[Array, Array]]):
-    """Each fold's training and test rows, made when they are asked for."""
-
-    def __init__(self, folds: list[Fold]) -> None:
-        self._folds = folds
-
-    @property
-    def n_repeats(self) -> int | None:
-        """How many rounds of resampling these are, as scikit-learn's repeated splitters say it."""
-        sizes = Counter(fold.repeat for fold in self._folds)
-        return len(sizes) if len(set(sizes.values())) == 1 else None
-
-    def __len__(self) -> int:
-        return len(self._folds)
-
-    def __getitem__(self, at: Any) -> Any:
-        if isinstance(at, slice):
-            return _Pairs(self._folds[at])
-        return self._folds[at].train.copy(), self._folds[at].test.copy()
-
-    def __repr__(self) -> str:
-        return repr(list(self)) if len(self) <= 10 else f"<{len(self):,} (train, test) pairs>"

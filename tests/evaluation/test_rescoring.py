@@ -32,6 +32,8 @@ def evaluated(measure, model=None, y=Y, **options):
         ({"measure": "auc"}, "recall", {"operation": "predict_proba", "positive": 0}),
         ({"measure": "auc", "threshold": None}, "fscore", {"threshold": 0.6, "beta": 2}),
         ({"measure": "f1", "threshold": 0.2}, "precision", {}),
+        ({"measure": "f1", "operation": "predict_proba"}, "mcc", {}),
+        ({"measure": "auc", "operation": "decision_function", "prediction": "logit"}, "brier", {}),
         ({"measure": "accuracy"}, ["mae", "mcc"], {}),
         ({"measure": "accuracy"}, metrics.f1_score, {"operation": "predict"}),
         ({"measure": "auc", "model": LinearSVC(), "y": WORDS}, "lift", {"positive": "cat"}),

@@ -177,10 +177,11 @@ def _worst(result: ScoredFolds, key: str, whose: str) -> list[Markup]:
     """By its own measures or, if none has a value for each row, by a usual one that has."""
     for other in (None, *_FOR_ROWS.get(result._fold_scorer.measures[key].task, ())):
         with contextlib.suppress(InputError):
-            own = result._fold_scorer, result._results
-            scorer, results = own if other is None else rescored(result, other, {})
-            keys = [other or key, *scorer.measures]
-            return [table(worst_rows(scorer, results, 10, keys, False)._table() | {"title": whose})]
+            own = result if other is None else rescored(result, other, {})
+            rows = worst_rows(
+                own._fold_scorer, own._results, 10, [other or key, *own.per_fold], False
+            )
+            return [table(rows._table() | {"title": whose})]
     return []
 
 
