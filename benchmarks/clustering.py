@@ -28,11 +28,11 @@ def main() -> None:
         time, peer = timed(ours, theirs)
         work = f"{name}, unweighted, 50 clusters, {size}"
         show(work, ms(time), f"scikit-learn {ms(peer)}", f"{peer / time:.1f}×", "")
-    calls = (clusterings(rows, rows // 10) for rows in (100_000, 1_000_000))
+    calls = (clusterings(rows, rows // 10) for rows in (1_000_000, 10_000_000))
     few, many = timed(*(partial(lo.adjusted_mutual_information, *each) for each in calls))
     growth = f"{many / few:.1f}× its time"
-    work = "growth, the same with 10 rows a cluster, 1M"
-    show(work, ms(many), f"100k rows {ms(few)}", growth, "≤ 14×")
+    work = "growth, the same with 10 rows a cluster, 10M"
+    show(work, ms(many), f"1M rows {ms(few)}", growth, "≤ 14×")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.summaries.base import Summary, in_common_codes
+from lossary.catalog.summaries.sorting import run_starts
 from lossary.losses.facts import Floats
 from lossary.losses.stored import record
 
@@ -56,5 +57,8 @@ def _totals(keys: Array, weights: Floats | None) -> tuple[Array, Floats]:
     if weights is None:
         distinct, counts = np.unique(keys, return_counts=True)
         return distinct, counts.astype(np.float64)
-    distinct, which = np.unique(keys, return_inverse=True)
-    return distinct, np.bincount(which, weights).astype(np.float64)
+    # The cells of merged parts come in sorted runs, which a stable sort only has to merge.
+    in_runs = np.count_nonzero(keys[1:] < keys[:-1]) < len(keys) // 64
+    order = np.argsort(keys, kind="stable" if in_runs else None)
+    starts = run_starts(ordered := keys[order])
+    return ordered[starts], np.add.reduceat(weights[order], starts)

@@ -74,8 +74,8 @@ class RankedLists(StoredUnits):
     def each(self, values: Callable[[Lists], Floats]) -> Floats:
         """A value for each query, from a function that gives those of several."""
         if self._sorted is None:
-            batches = self._batches()
-            lists = map_threads(lambda at: self._lists(batches[at]), len(batches))
+            batches, lists_of = self._batches(), self._reader()
+            lists = map_threads(lambda at: lists_of(batches[at]), len(batches))
             self._sorted = list(zip(batches, lists, strict=True))
         found, batches_of = np.empty(len(self.units.sizes)), self._sorted
 
@@ -98,13 +98,19 @@ class RankedLists(StoredUnits):
             batches += np.split(members, range(step, len(members), step))
         return batches
 
-    def _lists(self, queries: Array) -> Lists:
+    def _reader(self) -> Callable[[Array], Lists]:
+        """From the numbers of some queries to their lists."""
         rows, (order, starts, sizes) = self.rows, self.units
         if rows.y.ndim == 2:
-            return Lists(rows.y[queries], rows.pred[queries])
-        places = np.arange(sizes[queries].max())
-        items = order.take(starts[queries, None] + places, mode="clip")
-        relevance, scores = rows.y[items], rows.pred[items]
-        beyond = places >= sizes[queries, None]
-        relevance[beyond], scores[beyond] = 0, -np.inf
-        return Lists(relevance, scores)
+            return lambda queries: Lists(rows.y[queries], rows.pred[queries])
+        # Side by side, both numbers of a far-off row cost one fetch from memory.
+        pairs = np.empty(len(rows), complex)
+        pairs.real, pairs.imag = rows.y, rows.pred
+
+        def lists_of(queries: Array) -> Lists:
+            places = np.arange(sizes[queries].max())
+            items = pairs.take(order.take(starts[queries, None] + places, mode="clip"))
+            items[places >= sizes[queries, None]] = complex(0, -np.inf)
+            return Lists(items.real, items.imag)
+
+        return lists_of
