@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 from sklearn.datasets import load_diabetes, load_wine
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import BayesianRidge, LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 
 import lossary as lo
@@ -123,3 +123,8 @@ def test_a_backtest_s_page_has_its_horizons_and_series(show):
     assert titles(page, "segments") == ["mase at each horizon"]
     assert cells(page, "segments", 2)[::3] == ["3", f"{e.by_horizon()['value'][2]:.4g}"]
     assert cells(page, "segments", 4)[0] == "b"
+
+
+def test_distributions_have_their_pit_histogram(show):
+    page = show(lo.leaderboard([BayesianRidge()], X, Y, measure="crps", resampling=3))
+    assert ["PIT" in title for title in titles(page, "curves")] == [True]

@@ -24,11 +24,12 @@ from lossary.losses.facts import Floats
 
 _MOST_CHARTS = 6
 _BINS = 10
-_CURVES: tuple[Callable[[Predicted], Any], ...] = (
-    Predicted.roc,
-    Predicted.pr,
-    lambda predicted: predicted.calibration(_BINS, "quantile"),
-    Predicted.gain,
+_CURVES: tuple[Callable[[ScoredFolds], Any], ...] = (
+    lambda result: _of_classes(result).roc(),
+    lambda result: _of_classes(result).pr(),
+    lambda result: _of_classes(result).calibration(_BINS, "quantile"),
+    lambda result: _of_classes(result).gain(),
+    lambda result: _of_distributions(result).pit(_BINS),
 )
 
 
@@ -64,7 +65,7 @@ def horizon_charts(reports: Mapping[str, Report]) -> list[Markup]:
 
 def curve_charts(models: Mapping[str, ScoredFolds]) -> list[Markup]:
     """Each curve that the kept predictions can give."""
-    return [*_class_charts(models), *_number_charts(models)]
+    return [*_curve_charts(models), *_number_charts(models)]
 
 
 def _drawn(models: Mapping[str, ScoredFolds]) -> list[tuple[str, ScoredFolds]]:
@@ -72,15 +73,12 @@ def _drawn(models: Mapping[str, ScoredFolds]) -> list[tuple[str, ScoredFolds]]:
     return list(models.items())[: len(COLOURS)]
 
 
-def _class_charts(models: Mapping[str, ScoredFolds]) -> Iterator[Markup]:
+def _curve_charts(models: Mapping[str, ScoredFolds]) -> Iterator[Markup]:
     for make in _CURVES:
         curves = {}
         for name, each in _drawn(models):
             with contextlib.suppress(InputError):
-                positive = _positive(each)
-                curves[name] = make(
-                    fold_curves.predicted(each._fold_scorer, each._results, positive)
-                )
+                curves[name] = make(each)
                 if not isinstance(curves[name], Curve):
                     break
         if not curves:
@@ -99,11 +97,16 @@ def _class_charts(models: Mapping[str, ScoredFolds]) -> Iterator[Markup]:
         yield line_chart(lines, title=title, **axes)
 
 
-def _positive(result: ScoredFolds) -> Any:
-    """Of two classes neither of which is positive, the later. A curve's title names it."""
+def _of_classes(result: ScoredFolds) -> Predicted:
+    """Of two classes neither of which is positive, for the later. A curve's title names it."""
     classes = result._fold_scorer.target.classes
     unnamed = classes is not None and classes.positive is None and len(classes.labels) == 2
-    return classes.labels[classes.pivot] if classes and unnamed else None
+    positive = classes.labels[classes.pivot] if classes and unnamed else None
+    return fold_curves.predicted(result._fold_scorer, result._results, positive)
+
+
+def _of_distributions(result: ScoredFolds) -> Predicted:
+    return fold_curves.of_numbers(result._fold_scorer, result._results, spread=True)
 
 
 def _predicts_numbers(result: ScoredFolds) -> bool:
