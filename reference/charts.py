@@ -29,7 +29,7 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Line:
+class Trace:
     label: str
     frames: Sequence[Floats]
     """The heights at each position of the slider; one set where there is none."""
@@ -55,7 +55,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Area:
+class ShadedArea:
     """The shaded region between two heights, wherever `top` has a value."""
 
     top: Floats
@@ -65,13 +65,13 @@ class Area:
 @dataclass(frozen=True)
 class Chart:
     xs: Floats
-    lines: Sequence[Line]
+    lines: Sequence[Trace]
     x: Scale
     y: Scale
     caption: str = ""
     marks: dict[str, float] = field(default_factory=dict)
     """Labelled places on the horizontal axis."""
-    area: Area | None = None
+    area: ShadedArea | None = None
 
     def side(self, x: float) -> str:
         """Where a mark's label stands: away from a close neighbour, if it has one on one side."""
@@ -79,7 +79,7 @@ class Chart:
         sides = {"before" if gap > 0 else "after" for gap in gaps if 0 < abs(gap) < 30}
         return sides.pop() if len(sides) == 1 else "over"
 
-    def path(self, line: Line, every: int = 1) -> str:
+    def path(self, line: Trace, every: int = 1) -> str:
         gaps = line.gaps[line.start] if line.gaps and every == 1 else ()
         return self._through(self.xs[::every], line.shown[::every], gaps)
 
@@ -94,7 +94,7 @@ class Chart:
             pen = "L" if math.isfinite(y) else "M"
         return "".join(steps)
 
-    def outline(self, area: Area) -> str:
+    def outline(self, area: ShadedArea) -> str:
         inside = np.isfinite(area.top)
         xs, top, bottom = self.xs[inside], area.top[inside], area.bottom[inside]
         return self._through(np.r_[xs, xs[::-1]], np.r_[top, bottom[::-1]])
@@ -106,7 +106,7 @@ class Chart:
 
 def chart(
     xs: Floats,
-    lines: Sequence[Line],
+    lines: Sequence[Trace],
     x: str,
     y: str,
     caption: str = "",

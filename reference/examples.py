@@ -14,7 +14,7 @@ from lossary.catalog.registry.specs import resolve
 from lossary.losses.base import Loss
 
 
-class Example(NamedTuple):
+class PageExample(NamedTuple):
     """Data that show what a measure is for. A column is a list, or text that is code."""
 
     story: str
@@ -29,12 +29,12 @@ class Example(NamedTuple):
     """Lines that follow the scores. `{spec}` stands for the measure."""
 
 
-def example_of_kind(name: str | None) -> Example:
+def example_of_kind(name: str | None) -> PageExample:
     story, y, pred, weights, options = kind_named(name).example
-    return Example(story, y, pred, weights, options.removeprefix(", "))
+    return PageExample(story, y, pred, weights, options.removeprefix(", "))
 
 
-def plain_example(entry: Entry) -> Example:
+def plain_example(entry: Entry) -> PageExample:
     """That of its kind of prediction, in two groups if the measure needs some."""
     example, grouping = example_of_kind(entry.prediction), resolve(entry.spec)._grouping
     if not grouping or f"{grouping}=" in example.options:
@@ -44,7 +44,7 @@ def plain_example(entry: Entry) -> Example:
     return example._replace(options=", ".join(options))
 
 
-def session(entry: Entry, example: Example) -> str:
+def session(entry: Entry, example: PageExample) -> str:
     """The example as it looks at the Python prompt, with what each line gave."""
     return _run(_lines(entry, example))
 
@@ -63,7 +63,7 @@ def _run(code: Iterable[str]) -> str:
     return "\n".join(lines)
 
 
-def _lines(entry: Entry, example: Example) -> Iterator[str]:
+def _lines(entry: Entry, example: PageExample) -> Iterator[str]:
     """Only the spec comes from the entry, as a string literal; only a built-in loss is code."""
     spec, options = _literal(entry.spec), f", {example.options}" * bool(example.options)
     yield "import lossary as lo"

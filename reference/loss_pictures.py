@@ -10,7 +10,7 @@ from lossary.catalog.lookup import loss_forms
 from lossary.losses.base import Loss
 from lossary.losses.facts import Floats
 from lossary.losses.wrappers import WeightedMarginLoss
-from lossary.reference.charts import Chart, Line, Scale, chart, number
+from lossary.reference.charts import Chart, Scale, Trace, chart, number
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ def _reach(loss: Loss) -> float:
     return next((each for each in _REACHES if each >= wanted), wanted) if wanted else 3
 
 
-def shared_lines(name: str, slider: Slider) -> list[Line]:
+def shared_lines(name: str, slider: Slider) -> list[Trace]:
     """The value and the slope on the grid of the loss's axis, as `overlaid` takes them."""
     axis = axis_of(slider.losses[0])
     xs = axis.grid(_POINTS)
@@ -168,7 +168,7 @@ def shared_lines(name: str, slider: Slider) -> list[Line]:
     return [replace(line, start=slider.start) for line in lines]
 
 
-def overlaid(axis: Axis, losses: Sequence[list[Line]], styles: dict[str, str]) -> list[Chart]:
+def overlaid(axis: Axis, losses: Sequence[list[Trace]], styles: dict[str, str]) -> list[Chart]:
     """The value and the slope of several losses, on fixed axes."""
     xs, across = axis.grid(_POINTS), Scale(axis.low, axis.high, axis.label)
     heights = Scale(*axis.values, "loss"), Scale(*axis.slopes, "slope")
@@ -178,7 +178,7 @@ def overlaid(axis: Axis, losses: Sequence[list[Line]], styles: dict[str, str]) -
 
 def _line(
     label: str, losses: Sequence[Loss], kernel: str, truth: float, xs: Floats, style: str
-) -> Line:
+) -> Trace:
     def heights(loss: Loss, at: Floats) -> Floats:
         try:
             with np.errstate(all="ignore"):
@@ -195,4 +195,4 @@ def _line(
         crossed = (xs[:-1, None] <= jumps + 1e-9) & (jumps - 1e-9 <= xs[1:, None])
         return [int(place) + 1 for place in np.flatnonzero(crossed.any(axis=1))]
 
-    return Line(label, [heights(each, xs) for each in losses], 0, style, [*map(gaps, losses)])
+    return Trace(label, [heights(each, xs) for each in losses], 0, style, [*map(gaps, losses)])

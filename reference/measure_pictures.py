@@ -11,7 +11,7 @@ from lossary.catalog.laws.trials import numbers_in, trials_of
 from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.score import score
-from lossary.reference.charts import Chart, Line, chart
+from lossary.reference.charts import Chart, Trace, chart
 
 _SHUFFLES = 6
 
@@ -25,17 +25,17 @@ class Cell(NamedTuple):
     effect: str
 
 
-class Cells(NamedTuple):
+class TableValue(NamedTuple):
     """A measure's value on a confusion table, and the table's cells."""
 
     value: float
     cells: list[Cell]
 
 
-Draw = Callable[[Entry, Measure], list[Chart | Cells]]
+Draw = Callable[[Entry, Measure], list[Chart | TableValue]]
 
 
-def drawn(draw: Draw, entry: Entry, measure: Measure) -> tuple[list[Chart], Cells | None]:
+def drawn(draw: Draw, entry: Entry, measure: Measure) -> tuple[list[Chart], TableValue | None]:
     """What `draw` makes, without any chart that has nothing to show."""
     made = draw(entry, measure)
     charts = [
@@ -45,10 +45,10 @@ def drawn(draw: Draw, entry: Entry, measure: Measure) -> tuple[list[Chart], Cell
         for each in made
         if isinstance(each, Chart) and np.isfinite(each.lines[0].shown).any()
     ]
-    return charts, next((each for each in made if isinstance(each, Cells)), None)
+    return charts, next((each for each in made if isinstance(each, TableValue)), None)
 
 
-def of_shuffling(entry: Entry, measure: Measure) -> list[Chart | Cells]:
+def of_shuffling(entry: Entry, measure: Measure) -> list[Chart | TableValue]:
     """A picture for any kind of prediction, from the samples that the laws are tried on."""
     trials, refusals = trials_of([measure])
     if not trials:
@@ -77,7 +77,7 @@ def scored(measure: Measure, y: Any, pred: Any, weights: Any = None, **options: 
 
 def traced(
     label: str, at: Callable[[float], float], xs: Iterable[float], style: str = "c0"
-) -> Line:
+) -> Trace:
     """The line of a function. A large step between two level stretches is drawn as a jump.
 
     A function of whole numbers has nothing between its points, so they are all joined.
@@ -89,4 +89,4 @@ def traced(
     steps = np.flatnonzero(moves[1:-1] & ~moves[:-2] & ~moves[2:]) + 2
     span = np.ptp(heights[np.isfinite(heights)]) if len(steps) else 0
     steps = steps[np.abs(heights[steps] - heights[steps - 1]) > span / 50]
-    return Line(label, [heights], style=style, gaps=[steps.tolist()])
+    return Trace(label, [heights], style=style, gaps=[steps.tolist()])

@@ -16,11 +16,11 @@ from lossary.catalog.lookup.search import info
 from lossary.catalog.registry.specs import resolve
 from lossary.losses.base import Loss
 from lossary.losses.errors import LossaryWarning, warn
-from lossary.reference.charts import Chart, Line
-from lossary.reference.examples import Example, plain_example, session
+from lossary.reference.charts import Chart, Trace
+from lossary.reference.examples import PageExample, plain_example, session
 from lossary.reference.loss_pictures import Slider, loss_charts, shared_lines, slider_of
 from lossary.reference.loss_uses import Adapter, adapter_of, training_code
-from lossary.reference.measure_pictures import Cells, drawn, of_shuffling
+from lossary.reference.measure_pictures import TableValue, drawn, of_shuffling
 from lossary.reference.provided import provided
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class Frame:
 
     entry: Entry
     charts: list[Chart]
-    table: Cells | None
+    table: TableValue | None
     story: str
     example: str | None
     adapter: Adapter | None
@@ -52,7 +52,7 @@ class Sheet:
     """One for each position of the slider, or one alone."""
     start: int
     """The frame that the page opens on."""
-    shared: list[Line] | None
+    shared: list[Trace] | None
     """A loss's lines for the Compare page."""
 
     @property
@@ -79,11 +79,11 @@ def sheet_of(entry: Entry) -> Sheet:
 def _frame(entry: Entry, default: Loss | None) -> Frame:
     """`default` is the loss at its default parameters, where the entry is drawn as a loss."""
 
-    def run(example: Example | Callable[[Entry], Example]) -> tuple[str, str]:
+    def run(example: PageExample | Callable[[Entry], PageExample]) -> tuple[str, str]:
         example = example(entry) if callable(example) else example
         return example.story, session(entry, example)
 
-    pictures: list[Callable[[], tuple[list[Chart], Cells | None]]]
+    pictures: list[Callable[[], tuple[list[Chart], TableValue | None]]]
     if (loss := entry.loss) and default:
         pictures = [lambda: (loss_charts(loss, default), None)]
     else:

@@ -27,7 +27,7 @@ class Labels(NamedTuple):
     values: list[Any]
     declared: bool = False
     """Whether `values` are a categorical's own, in its order. Only then may some not occur."""
-    gaps: bool = False
+    has_missing: bool = False
     """Whether any code is -1."""
     ordered: bool = False
     """Whether a categorical says that its order has a meaning."""
@@ -40,7 +40,7 @@ class Labels(NamedTuple):
 
     def take(self, rows: Array) -> "Labels":
         codes = self.codes[rows]
-        taken = self._replace(codes=codes, gaps=self.gaps and bool((codes < 0).any()))
+        taken = self._replace(codes=codes, has_missing=self.has_missing and bool((codes < 0).any()))
         return taken if self.declared else _without_unseen(taken)
 
     def codes_in(self, order: Sequence[Any]) -> Array:
@@ -68,7 +68,9 @@ def concatenate(parts: Sequence[Labels]) -> Labels:
     code: dict[Any, int] = {}
     moves = [[code.setdefault(value, len(code)) for value in part.values] for part in parts]
     codes = [recoded(part.codes, new) for part, new in zip(parts, moves, strict=True)]
-    return Labels(np.concatenate(codes), list(code), gaps=any(part.gaps for part in parts))
+    return Labels(
+        np.concatenate(codes), list(code), has_missing=any(part.has_missing for part in parts)
+    )
 
 
 def recoded(codes: Array, new: Sequence[int]) -> Array:
@@ -144,7 +146,7 @@ def _in_enum_order(labels: Labels) -> Labels:
     if any(type(value) is not type(first) for value in labels.values):
         return labels
     members = list(type(first))
-    return Labels(labels.codes_in(members), members, True, labels.gaps, ordered=True)
+    return Labels(labels.codes_in(members), members, True, labels.has_missing, ordered=True)
 
 
 def _from_arrow(column: Any, name: str) -> Labels:
@@ -171,8 +173,8 @@ def _from_pandas(column: Any) -> Labels | None:
     else:
         codes, values = pd.factorize(column)
     codes = codes.astype(_code_type(len(values)), copy=False)
-    gaps, ordered = bool(codes.min(initial=0) < 0), declared and bool(column.dtype.ordered)
-    return Labels(codes, _plain(values.tolist()), declared, gaps, ordered)
+    has_missing, ordered = bool(codes.min(initial=0) < 0), declared and bool(column.dtype.ordered)
+    return Labels(codes, _plain(values.tolist()), declared, has_missing, ordered)
 
 
 def _from_polars(column: Any) -> Labels | None:
@@ -270,17 +272,17 @@ def _by_sorting(array: Array) -> Labels:
     )
     values = distinct[distinct == distinct]
     codes = np.empty(len(array), _code_type(len(values)))
-    gaps = len(values) < len(distinct)
+    has_missing = len(values) < len(distinct)
 
     def search(rows: slice) -> None:
         block = array[rows]
         codes[rows] = values.searchsorted(block)
-        if gaps:
+        if has_missing:
             codes[rows][block != block] = -1
 
     map_blocks(search, len(array))
     listed = _plain(list(values) if array.dtype.kind in "mM" else values.tolist())
-    return Labels(codes, listed, gaps=gaps)
+    return Labels(codes, listed, has_missing=has_missing)
 
 
 def _by_marking(array: Array) -> Labels | None:
@@ -314,7 +316,7 @@ def _by_hashing(array: Array, name: str) -> Labels:
     values = [value for value in code if not is_missing(value)]
     code.update(zip(values, range(len(values)), strict=True))
     codes = np.fromiter(map(code.__getitem__, items), _code_type(len(values)), len(items))
-    return Labels(codes, _plain(values), gaps=len(values) < len(code))
+    return Labels(codes, _plain(values), has_missing=len(values) < len(code))
 
 
 def plain_label(value: Any) -> Any:

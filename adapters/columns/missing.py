@@ -49,7 +49,7 @@ def missing_rows(column: Column) -> Any:
 def refuse_missing(
     column: Column, name: str, where: Callable[[int], str] = position, advice: str = _FILL_OR_DROP
 ) -> None:
-    if isinstance(column, Labels) and not column.gaps:
+    if isinstance(column, Labels) and not column.has_missing:
         return
     missing = missing_rows(column)
     if count := int(missing.sum()):

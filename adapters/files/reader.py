@@ -220,13 +220,13 @@ class Files(Source):
 
     def _refuse_missing(self, values: dict[Field, pl.Series], block: Cells) -> None:
         dropping = self.options.missing == "drop"
-        gaps = [
+        nulls = [
             (column.is_null().arg_true()[0], name, kind)
             for (kind, name), column in values.items()
             if column.has_nulls() and (kind == "id" or not (dropping or "feature" in kind))
         ]
-        if gaps:
-            row, name, kind = min(gaps)
+        if nulls:
+            row, name, kind = min(nulls)
             cell = block.cleaned(name)[row]
             advice = Message(", or pass ", Option("missing", "drop"), " to leave out such rows")
             raise InputError(

@@ -133,8 +133,8 @@ class Source(ABC):
         first = ""
         for chunk in chunks:
             needed = [each for field, each in chunk.fields.items() if "feature" not in field.kind]
-            if gaps := [each.is_null().to_numpy() for each in needed if each.has_nulls()]:
-                lacking = np.logical_or.reduce(gaps)
+            if nulls := [each.is_null().to_numpy() for each in needed if each.has_nulls()]:
+                lacking = np.logical_or.reduce(nulls)
                 first = first or chunk.where(int(lacking.argmax()))
                 self.dropped += int(lacking.sum())
                 chunk = taken(chunk, np.flatnonzero(~lacking))

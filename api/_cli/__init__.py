@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     def worded(problem: Warning | Exception | str) -> str:
         if not isinstance(problem, InputError | LossaryWarning):
             return str(problem)
-        from lossary._cli.spelling import as_flags
+        from lossary._cli.printing.spelling import as_flags
 
         arguments = app[tokens[0]].assemble_argument_collection()
         return as_flags(problem.message, {name for each in arguments for name in each.names})

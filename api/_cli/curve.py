@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from lossary._cli.inputs import AS_SAVED, FileName, ReadFlags, Switch
-from lossary._cli.output import choose_format, print_rows, replacing
-from lossary._cli.predictions import joined, named_positive, prediction_columns
+from lossary._cli.arguments.inputs import AS_SAVED, FileName, ReadFlags, Switch
+from lossary._cli.arguments.predictions import joined, named_positive, prediction_columns
+from lossary._cli.printing.output import choose_format, print_rows, replacing
 from lossary.adapters.extras import require
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.registry.specs import resolve

@@ -5,14 +5,22 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from lossary._cli.baseline import Baseline
-from lossary._cli.evaluate_lines import Asked, lines_of, page_of
-from lossary._cli.flags import class_weights_of
-from lossary._cli.inputs import AS_SAVED, FileName, ReadFlags, Several, Specs, Switch, opened
-from lossary._cli.model import load_models, prepare_features
-from lossary._cli.output import choose_format, write_text
-from lossary._cli.requirements import Gate, requirement, with_required
-from lossary._cli.splitting import Splitting
+from lossary._cli.arguments.baseline import Baseline
+from lossary._cli.arguments.flags import class_weights_of
+from lossary._cli.arguments.inputs import (
+    AS_SAVED,
+    FileName,
+    ReadFlags,
+    Several,
+    Specs,
+    Switch,
+    opened,
+)
+from lossary._cli.arguments.model import load_models, prepare_features
+from lossary._cli.arguments.requirements import Gate, requirement, with_required
+from lossary._cli.arguments.splitting import Splitting
+from lossary._cli.printing.evaluate_lines import Asked, lines_of, page_of
+from lossary._cli.printing.output import choose_format, write_text
 from lossary.adapters.cluster import connected
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.files.reader import Files

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from lossary._cli.shape import shape_lines
+from lossary._cli.printing.shape import shape_lines
 from lossary.adapters.display.strict_json import json_text
 from lossary.adapters.display.tables import plain
 from lossary.catalog.lookup.entry_text import entry_text

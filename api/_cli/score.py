@@ -6,12 +6,17 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from lossary._cli.flags import class_weights_of
-from lossary._cli.inputs import AS_SAVED, FileName, ReadFlags, Several, Specs, Switch
-from lossary._cli.output import choose_format, write_text
-from lossary._cli.predictions import joined, named_positive, prediction_columns, rival_columns
-from lossary._cli.requirements import Gate, requirement, with_required
-from lossary._cli.score_lines import group_names, report_lines, scored
+from lossary._cli.arguments.flags import class_weights_of
+from lossary._cli.arguments.inputs import AS_SAVED, FileName, ReadFlags, Several, Specs, Switch
+from lossary._cli.arguments.predictions import (
+    joined,
+    named_positive,
+    prediction_columns,
+    rival_columns,
+)
+from lossary._cli.arguments.requirements import Gate, requirement, with_required
+from lossary._cli.printing.output import choose_format, write_text
+from lossary._cli.printing.score_lines import group_names, report_lines, scored
 from lossary.adapters.cluster import connected
 from lossary.adapters.columns.classes import format_labels
 from lossary.catalog.kinds.options import Options
@@ -235,7 +240,7 @@ def score(
         given = source, columns, measures, options
         feed = FileSource(*given) if client is None else RemoteFiles(client, *given)
         if held:
-            from lossary._cli.baseline import Baseline
+            from lossary._cli.arguments.baseline import Baseline
             from lossary._cli.score_kept import Kept
 
             kept = Kept(feed, Baseline.of(baseline, out, save) if baseline else None)

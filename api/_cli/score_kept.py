@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from lossary._cli.baseline import Baseline
-from lossary._cli.lines import Lines
-from lossary._cli.result_lines import board_lines
-from lossary._cli.score_lines import Scored, assumed, report_lines, title_of
+from lossary._cli.arguments.baseline import Baseline
+from lossary._cli.printing.lines import Lines
+from lossary._cli.printing.result_lines import board_lines
+from lossary._cli.printing.score_lines import Scored, assumed, report_lines, title_of
 from lossary.catalog.kinds.rows import Reading
 from lossary.catalog.sources.base import DataSource
 from lossary.catalog.sources.files import FileSource

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lossary.catalog.laws import estimands, facts, rows
-from lossary.catalog.laws.trials import Broken, Case, Trial, trials_of, variants
+from lossary.catalog.laws.trials import Broken, Case, LawTrial, trials_of, variants
 from lossary.catalog.measures.measure import REQUIRED, Measure, NoRowValues
 from lossary.catalog.registry.specs import MeasureLike, example_of, resolve
 from lossary.losses.errors import InputError
@@ -79,8 +79,8 @@ def _evidence(error: Exception) -> str:
     return str(error) if isinstance(error, Broken) else f"{type(error).__name__}: {error}"
 
 
-def _row_checks(trials: list[tuple[Trial, list[Case]]]) -> Iterator[tuple[str, Check]]:
-    def everywhere(law: Callable[[Trial, Case], None]) -> bool:
+def _row_checks(trials: list[tuple[LawTrial, list[Case]]]) -> Iterator[tuple[str, Check]]:
+    def everywhere(law: Callable[[LawTrial, Case], None]) -> bool:
         applies = False
         for trial, cases in trials:
             try:
@@ -103,7 +103,7 @@ def _row_checks(trials: list[tuple[Trial, list[Case]]]) -> Iterator[tuple[str, C
         yield "the derivatives match the values", lambda: rows.slopes(first, loss)
 
 
-def described(measure: Measure) -> list[Trial]:
+def described(measure: Measure) -> list[LawTrial]:
     """Trials at the parameters that the entry's facts hold for: the defaults, or its example."""
     make, *arguments = measure._origin
     with contextlib.suppress(InputError):  # with neither, the given parameters stand

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from lossary.catalog.laws.facts import cost, reads_raw_scores
-from lossary.catalog.laws.trials import Broken, Case, Trial
+from lossary.catalog.laws.trials import Broken, Case, LawTrial
 from lossary.catalog.summaries.quantiles import weighted_quantile
 from lossary.losses.facts import Floats
 
@@ -21,7 +21,7 @@ _CLOSE = 1e-3
 _ROUNDING = 1e-10
 
 
-def estimand_holds(trials: list[Trial]) -> None:
+def estimand_holds(trials: list[LawTrial]) -> None:
     trial, claim = trials[0], trials[0].measure.about.estimates
     if not trial.classifies:
         evidence = _against_statistic(trial, str(claim))
@@ -35,7 +35,7 @@ def estimand_holds(trials: list[Trial]) -> None:
         raise Broken(f"it says that it estimates the {claim}, but {evidence}")
 
 
-def properness_holds(trials: list[Trial]) -> None:
+def properness_holds(trials: list[LawTrial]) -> None:
     """True must survive every dishonest prediction. For False, one must do at least as well."""
     about = trials[0].measure.about
     gains = [*_gains_in_forecasts(trials[0])]
@@ -63,7 +63,7 @@ def _least(function: Callable[[float], float], candidates: Floats) -> float:
     return best
 
 
-def _best_constants(trial: Trial, y: Floats) -> Floats:
+def _best_constants(trial: LawTrial, y: Floats) -> Floats:
     """For each column of the prediction, the constant that scores best."""
     constants = np.linspace(y[0], y[-1], trial.width)
     for column in range(trial.width):
@@ -79,7 +79,7 @@ def _best_constants(trial: Trial, y: Floats) -> Floats:
     return constants
 
 
-def _stated_levels(trial: Trial) -> list[float] | None:
+def _stated_levels(trial: LawTrial) -> list[float] | None:
     measure = trial.measure
     params = measure.loss.params if measure.loss else measure.params
     if "alpha" in params and trial.width == 2:
@@ -87,7 +87,7 @@ def _stated_levels(trial: Trial) -> list[float] | None:
     return [params["tau"]] if "tau" in params else params.get("levels")
 
 
-def _against_statistic(trial: Trial, claim: str) -> str:
+def _against_statistic(trial: LawTrial, claim: str) -> str:
     """A level that no parameter states is read from the first sample, and tried on the second."""
     levels = _stated_levels(trial)
     for y in map(trial.allowed, _SAMPLES):
@@ -126,14 +126,14 @@ def _expectile(y: Floats, level: float) -> float:
     return _least(lambda value: abs(_expectile_level(y, value) - level), np.linspace(y[0], y[-1]))
 
 
-def _population_cost(trial: Trial, true: Floats, said: Floats) -> float:
+def _population_cost(trial: LawTrial, true: Floats, said: Floats) -> float:
     """The cost of saying `said[g]` to a group whose classes have the shares `true[g]`."""
     y = np.tile(np.arange(trial.width), len(true))
     pred = trial.stated(np.repeat(said, trial.width, axis=0))
     return cost(trial, trial.number(Case(y, pred, true.ravel())))
 
 
-def _against_probability(trial: Trial) -> str:
+def _against_probability(trial: LawTrial) -> str:
     if trial.width != 2:
         gain = _gain_from_lying(trial)
         return "other probabilities do as well as the true ones" if gain >= -_ROUNDING else ""
@@ -147,7 +147,7 @@ def _against_probability(trial: Trial) -> str:
     return "" if held else f"the best constants are {_listed(found)} for {_listed([*_SHARES])}"
 
 
-def _best_for_share(trial: Trial, share: float, raw: bool) -> float:
+def _best_for_share(trial: LawTrial, share: float, raw: bool) -> float:
     shares = np.array([1 - share, share])
     if not raw:
         return _least(
@@ -162,7 +162,7 @@ def _best_for_share(trial: Trial, share: float, raw: bool) -> float:
     return _least(at, np.linspace(-8, 8, 17))
 
 
-def _against_mode(trials: list[Trial]) -> str:
+def _against_mode(trials: list[LawTrial]) -> str:
     matters = False
     for trial in trials:
         certain = np.eye(trial.width)
@@ -177,7 +177,7 @@ def _against_mode(trials: list[Trial]) -> str:
     return "" if matters else "the likeliest class scores no better than any other"
 
 
-def _gains_in_forecasts(trial: Trial) -> Iterator[float]:
+def _gains_in_forecasts(trial: LawTrial) -> Iterator[float]:
     for y, weights, honest, dishonest in trial.kind.forecasts(
         np.random.default_rng(0), trial.width
     ):
@@ -186,7 +186,7 @@ def _gains_in_forecasts(trial: Trial) -> Iterator[float]:
         yield from (gain for gain in gains if not math.isnan(gain))
 
 
-def _gain_from_lying(trial: Trial) -> float:
+def _gain_from_lying(trial: LawTrial) -> float:
     """The most that some other probabilities gain over the true ones."""
     rng, gains = np.random.default_rng(0), []
     for groups in (1, 1, 2, 4, 4):

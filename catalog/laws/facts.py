@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lossary.catalog.laws.trials import Broken, Case, Trial
+from lossary.catalog.laws.trials import Broken, Case, LawTrial
 from lossary.losses.facts import Floats
 
 _SIZES = (1e-30, 1e-3, 0.5, 1.0, 3.0, 50.0, 1e30)
@@ -15,7 +15,7 @@ _REACHED = 1e-6
 _SLIGHT = 1e-9  # the weight of the mistakes in a nearly perfect prediction
 
 
-def cost(trial: Trial, value: float) -> float:
+def cost(trial: LawTrial, value: float) -> float:
     """A value on a scale where lower is better. Without a direction, its distance from the best."""
     measure = trial.measure
     if measure.direction in ("minimize", "maximize"):
@@ -25,7 +25,7 @@ def cost(trial: Trial, value: float) -> float:
     return abs(value - measure.about.best)
 
 
-def extreme_values(trials: list[Trial]) -> Floats:
+def extreme_values(trials: list[LawTrial]) -> Floats:
     """The values on predictions from perfect to as bad as can be, and on lopsided weights."""
     values = np.array(
         [value for trial in trials for case in _extremes(trial) for value in _values(trial, case)]
@@ -33,7 +33,7 @@ def extreme_values(trials: list[Trial]) -> Floats:
     return np.compress(~np.isnan(values), values)
 
 
-def in_range(trials: list[Trial], values: Floats) -> None:
+def in_range(trials: list[LawTrial], values: Floats) -> None:
     low, high = trials[0].measure.about.range
     outside = values[(values < low - _ROUNDING) | (values > high + _ROUNDING)]
     if outside.size:
@@ -41,7 +41,7 @@ def in_range(trials: list[Trial], values: Floats) -> None:
         raise Broken(f"it gives {worst:.10g}, outside its range of {low:g} to {high:g}")
 
 
-def best_is_reached(trials: list[Trial], values: Floats) -> None:
+def best_is_reached(trials: list[LawTrial], values: Floats) -> None:
     measure = trials[0].measure
     best = measure.about.best
     assert best is not None
@@ -65,7 +65,7 @@ def best_is_reached(trials: list[Trial], values: Floats) -> None:
             raise Broken(f"it gives {top:.10g}, which is better than its best value {best:g}")
 
 
-def direction_holds(trials: list[Trial]) -> None:
+def direction_holds(trials: list[LawTrial]) -> None:
     """Perfect predictions are never worse than noisy ones, and sometimes better."""
     direction, gains = trials[0].measure.direction, False
     for trial in trials:
@@ -84,11 +84,11 @@ def direction_holds(trials: list[Trial]) -> None:
         raise Broken(f"its direction is {direction!r}, but perfect predictions never do better")
 
 
-def reads_raw_scores(trial: Trial) -> bool:
+def reads_raw_scores(trial: LawTrial) -> bool:
     return trial.classifies and (trial.kind.raw or trial.measure._takes_scores)
 
 
-def _values(trial: Trial, case: Case) -> Iterator[float]:
+def _values(trial: LawTrial, case: Case) -> Iterator[float]:
     """The value on these rows and, where it reads raw scores, on such scores of any size."""
     yield trial.number(case)
     if reads_raw_scores(trial):
@@ -97,7 +97,7 @@ def _values(trial: Trial, case: Case) -> Iterator[float]:
             yield trial.number(case._replace(pred=scores * size), prediction="score")
 
 
-def _perfected(trial: Trial, case: Case) -> Iterator[Case]:
+def _perfected(trial: LawTrial, case: Case) -> Iterator[Case]:
     """Perfect predictions; then nearly so, for measures that divide by a count of mistakes."""
     y, weights = case.y, case.weights
     yield Case(y, trial.perfect(y), weights)
@@ -106,14 +106,14 @@ def _perfected(trial: Trial, case: Case) -> Iterator[Case]:
         yield Case(np.r_[y, y], pred, np.r_[weights, _SLIGHT * weights])
 
 
-def _extremes(trial: Trial) -> Iterator[Case]:
+def _extremes(trial: LawTrial) -> Iterator[Case]:
     if own := [*trial.kind.extremes(trial.width)]:
         rng = np.random.default_rng(0)
         return (Case(y, pred, w) for y, pred in own for w in (None, rng.lognormal(0, 5, len(y))))
     return (_class_extremes if trial.classifies else _number_extremes)(trial)
 
 
-def _class_extremes(trial: Trial) -> Iterator[Case]:
+def _class_extremes(trial: LawTrial) -> Iterator[Case]:
     """Rows for each pair of a true and a predicted class, some far heavier than others."""
     count, rng = trial.width, np.random.default_rng(0)
     y, said = np.divmod(np.arange(count * count), count)
@@ -134,7 +134,7 @@ def _class_extremes(trial: Trial) -> Iterator[Case]:
                 yield Case(y, trial.stated(table), weights)
 
 
-def _number_extremes(trial: Trial) -> Iterator[Case]:
+def _number_extremes(trial: LawTrial) -> Iterator[Case]:
     rng = np.random.default_rng(0)
     steps = np.array([1.0, 2.0, 3.0, 4.0, 5.0])
     truths = [trial.allowed(steps * size) for size in (1e-30, 1.0, 1e30)]

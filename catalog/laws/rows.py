@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lossary.catalog.kinds.options import Options
-from lossary.catalog.laws.trials import Broken, Case, Trial, numbers_in
+from lossary.catalog.laws.trials import Broken, Case, LawTrial, numbers_in
 from lossary.catalog.score import per_observation, score
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.merge import merged
@@ -33,20 +33,20 @@ def _weights(case: Case) -> Floats:
     return case.weights
 
 
-def repeats(trial: Trial, case: Case) -> None:
+def repeats(trial: LawTrial, case: Case) -> None:
     rows = np.repeat(np.arange(len(case.y)), _weights(case).astype(int))
     repeated = case.take(rows)._replace(weights=None)
     _agree(trial.value(case), trial.value(repeated), "{} with weights, but {} with repeated rows")
 
 
-def zeros(trial: Trial, case: Case) -> None:
+def zeros(trial: LawTrial, case: Case) -> None:
     levels = trial.levels(case)
     for kept in (np.arange(len(levels)) % 3 > 0, levels < levels.max()):
         zeroed = trial.value(case._replace(weights=_weights(case) * kept))
         _agree(zeroed, trial.value(case.take(kept)), "{} with weights of 0, {} without those rows")
 
 
-def scaling(trial: Trial, case: Case) -> None:
+def scaling(trial: LawTrial, case: Case) -> None:
     value, adds = trial.value(case), trial.measure.aggregation == "sum"
     for factor in (0.1, 1e-150, 1e150):
         scaled = trial.value(case._replace(weights=_weights(case) * factor))
@@ -55,20 +55,20 @@ def scaling(trial: Trial, case: Case) -> None:
         _agree(scaled, value, story + advice, factor if adds else 1.0)
 
 
-def fractions_refused(trial: Trial, case: Case) -> None:
+def fractions_refused(trial: LawTrial, case: Case) -> None:
     """In place of `scaling`, which no measure that depends on the number of rows can keep."""
     with contextlib.suppress(InputError):
         value = trial.value(case._replace(weights=_weights(case) + 0.5))
         raise Broken(f"it gives {value} for weights that are not whole")
 
 
-def order(trial: Trial, case: Case) -> None:
+def order(trial: LawTrial, case: Case) -> None:
     value, levels = trial.value(case), trial.levels(case)
     for rows in (np.random.default_rng(0).permutation(len(levels)), np.argsort(levels)):
         _agree(trial.value(case.take(rows)), value, "{} with the rows reordered, but {} before")
 
 
-def merging(trial: Trial, case: Case) -> None:
+def merging(trial: LawTrial, case: Case) -> None:
     """The rows are sorted, so that the parts differ in their level, or in their classes."""
     case = case.take(np.argsort(trial.levels(case), kind="stable"))
     options = Options(**trial.options) if trial.kind.numeric else Options()
@@ -79,7 +79,7 @@ def merging(trial: Trial, case: Case) -> None:
     _agree(value, trial.value(case), "{} from merged parts, but {} from the whole")
 
 
-def row_values(trial: Trial, case: Case) -> None:
+def row_values(trial: LawTrial, case: Case) -> None:
     own = case.take(slice(None))
     values = per_observation(trial.measure, own.y, own.pred, **trial.keywords(own), **trial.options)
     adds = trial.measure.aggregation == "sum"
@@ -87,7 +87,7 @@ def row_values(trial: Trial, case: Case) -> None:
     _agree(float(values.sum() if adds else values.mean()), trial.value(case), story)
 
 
-def purity(trial: Trial, case: Case) -> None:
+def purity(trial: LawTrial, case: Case) -> None:
     given = case.take(slice(None))
     score(trial.measure, given.y, given.pred, **trial.keywords(given), **trial.options)
     for name, before, after in zip(("y_true", "y_pred", "weights"), case, given, strict=False):
@@ -95,7 +95,7 @@ def purity(trial: Trial, case: Case) -> None:
             raise Broken(f"scoring changed {name}")
 
 
-def slopes(trial: Trial, loss: Loss) -> bool:
+def slopes(trial: LawTrial, loss: Loss) -> bool:
     """Compare each derivative with differences of the one before. False if it has none."""
     rng, count = np.random.default_rng(0), 400
     pred = rng.normal(size=count) * rng.choice([0.3, 1, 4], count)

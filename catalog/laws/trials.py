@@ -34,7 +34,7 @@ class Case(NamedTuple):
         return Case(self.y[rows].copy(), self.pred[rows].copy(), weights, groups)
 
 
-class Trial(NamedTuple):
+class LawTrial(NamedTuple):
     """A measure with all its parameters set, and the shape of the data to try it on."""
 
     measure: Measure
@@ -142,13 +142,13 @@ def variants(measure: Measure) -> list[Measure]:
     return found
 
 
-def trials_of(measures: list[Measure]) -> tuple[list[tuple[Trial, list[Case]]], dict[str, str]]:
+def trials_of(measures: list[Measure]) -> tuple[list[tuple[LawTrial, list[Case]]], dict[str, str]]:
     """The trials that the measures accept, with their rows; and why they refuse the others."""
     accepted = []
     refused: dict[str, str] = {}
     for measure in measures:
         for width in _widths(measure):
-            trial = Trial(measure, width)
+            trial = LawTrial(measure, width)
             try:
                 accepted.append((trial, trial.cases()))
             except Exception as error:  # a function for two classes can fail in any way on three

@@ -26,7 +26,7 @@ _TRIED = (0, 1, 2, 3)  # as values of a measure's parameter
 _NOISE = 1e-6
 
 
-class Section(NamedTuple):
+class Profile(NamedTuple):
     """One row's value as a function of one number, which moves its prediction."""
 
     value: Callable[[Floats], Floats]
@@ -35,7 +35,7 @@ class Section(NamedTuple):
     """Where the residual is 0, if the number is the prediction of a number."""
 
 
-def traits_along(section: Section) -> dict[str, bool]:
+def traits_along(section: Profile) -> dict[str, bool]:
     """What holds on one section: limits by looking further out, smoothness by looking closer."""
     coarse, fine = (_derivatives(section, _near(section, count)) for count in (250, 4000))
     closer, further = (_derivatives(section, _far(section, reach)) for reach in (2, 5))
@@ -68,12 +68,12 @@ def traits_along(section: Section) -> dict[str, bool]:
     return {key: bool(holds) for key, holds in found.items()}
 
 
-def _near(section: Section, count: int) -> Floats:
+def _near(section: Profile, count: int) -> Floats:
     low, high = max(section.domain.low, -5), min(section.domain.high, 7)
     return low + (high - low) * np.linspace(0.03, 0.97, count)
 
 
-def _far(section: Section, reach: int) -> Floats:
+def _far(section: Profile, reach: int) -> Floats:
     """The near points, and others that come within 10^-reach of each end or go out to 10^reach."""
     near, steps = _near(section, 250), 10 ** np.arange(0.25, reach + 0.1, 0.25)
     outer = [
@@ -83,7 +83,7 @@ def _far(section: Section, reach: int) -> Floats:
     return np.concatenate([outer[0][::-1], near, outer[1]])
 
 
-def _derivatives(section: Section, xs: Floats) -> tuple[Floats, Floats, Floats]:
+def _derivatives(section: Profile, xs: Floats) -> tuple[Floats, Floats, Floats]:
     values = section.value(xs)
     slopes = np.diff(values) / np.diff(xs)
     return values, slopes, 2 * np.diff(slopes) / (xs[2:] - xs[:-2])
@@ -94,7 +94,7 @@ def _largest_step(values: Floats) -> float:
     return float(np.abs(values[3:] - values[:-3]).max())
 
 
-def _sections(measure: Measure) -> Iterator[Section]:
+def _sections(measure: Measure) -> Iterator[Profile]:
     def along(y: Any, pred: Callable[[Floats], Any], **options: Any) -> Callable[[Floats], Floats]:
         options["undefined"] = math.nan
         return lambda xs: per_observation(measure, np.full(len(xs), y), pred(xs), **options)
@@ -104,26 +104,26 @@ def _sections(measure: Measure) -> Iterator[Section]:
     kind = measure._kind.for_parameters(measure.params)
     if isinstance(kind, OfClasses) and not kind.by_class:
         for y in (0, 1):
-            yield Section(along(y, lambda xs: (xs > 0).astype(int), classes=[0, 1]))
+            yield Profile(along(y, lambda xs: (xs > 0).astype(int), classes=[0, 1]))
     elif isinstance(kind, OfClasses) and (kind.raw or measure._takes_scores):
         options = {"classes": [0, 1, 2], "prediction": kind.name if kind.raw else "score"}
-        yield Section(along(0, lambda xs: np.c_[xs, 0 * xs, 0 * xs + 1], **options))
+        yield Profile(along(0, lambda xs: np.c_[xs, 0 * xs, 0 * xs + 1], **options))
     elif isinstance(kind, OfClasses):
         for y in (0, 1):
-            yield Section(along(y, np.copy, classes=[0, 1]), Domain(0, 1))
+            yield Profile(along(y, np.copy, classes=[0, 1]), Domain(0, 1))
     elif isinstance(kind, Point):
         truths, predictions = (each or Domain() for each in measure._domains())
         for truth in (1.0, 2.5, 0.0) if truths.low == 0 and not truths.open_low else (1.0, 2.5):
-            yield Section(along(truth, np.copy), predictions, truth)
+            yield Profile(along(truth, np.copy), predictions, truth)
     elif isinstance(kind, Spread):  # as it moves, and as it widens
         around, told = kind.around, kind.trial_options
-        yield Section(along(1.0, lambda xs: around(xs, np.ones_like(xs)), **told))
-        yield Section(along(1.0, lambda xs: around(np.zeros_like(xs), xs), **told), Domain(0))
+        yield Profile(along(1.0, lambda xs: around(xs, np.ones_like(xs)), **told))
+        yield Profile(along(1.0, lambda xs: around(np.zeros_like(xs), xs), **told), Domain(0))
         if kind.has_any_width:  # as one member passes the others
-            yield Section(along(1.0, lambda xs: np.c_[xs, 0 * xs, 0 * xs + 2], **told))
+            yield Profile(along(1.0, lambda xs: np.c_[xs, 0 * xs, 0 * xs + 2], **told))
 
 
-def _is_defined(section: Section) -> bool:
+def _is_defined(section: Profile) -> bool:
     try:
         return bool(np.isfinite(section.value(_near(section, 9))).all())
     except InputError:  # It needs more than a truth and a prediction.

@@ -102,7 +102,7 @@ def _in_print_order(labels: Labels) -> tuple[list[Any], Array]:
     codes = labels.codes if values == labels.values else labels.codes_in(values)
     if values and not isinstance(values[0], int | str):
         values = [_plain_time(value) for value in values]
-    if labels.gaps:
+    if labels.has_missing:
         return [*values, None], np.where(codes < 0, len(values), codes)
     return values, codes
 

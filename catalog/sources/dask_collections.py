@@ -13,7 +13,7 @@ from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.sources.base import ONE_FRAME, DataSource, Sink
-from lossary.catalog.sources.shards.stores import Arrays, Cluster
+from lossary.catalog.sources.shards.stores import Arrays, ClusterStore
 from lossary.catalog.sources.shards.stream import ShardedStream
 from lossary.losses.errors import InputError
 from lossary.losses.threads import one_thread
@@ -56,7 +56,7 @@ class DaskSource(DataSource):
         sinks, rows = zip(*(leave(each, at) for at, each in enumerate(tasks)), strict=True)
         whole, *parts = client.compute([_all_merged(merge, sinks), *rows])  # type: ignore[union-attr]
         sink.absorb(whole.result()[0])
-        sink.adopt(Cluster(client), parts)
+        sink.adopt(ClusterStore(client), parts)
 
 
 def _all_merged(merge: Callable[..., Any], tasks: Sequence[Any]) -> Any:

@@ -15,7 +15,7 @@ from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.sources.base import Sink
 from lossary.catalog.sources.file_layout import Layout
 from lossary.catalog.sources.files import FileSource
-from lossary.catalog.sources.shards.stores import Arrays, Cluster
+from lossary.catalog.sources.shards.stores import Arrays, ClusterStore
 from lossary.catalog.sources.shards.stream import ShardedStream
 from lossary.losses.errors import InputError, LossaryWarning, Message, Option, warn
 from lossary.losses.threads import one_thread
@@ -68,7 +68,7 @@ def _pour_shares(client: Any, source: Source, layout: Layout, whole: Sink) -> No
         client.submit(_scored_apart, at, each, layout, empty, pure=False)
         for at, each in enumerate(source.shares())
     ]
-    cluster = Cluster(client)
+    cluster = ClusterStore(client)
     futures, rows = ([cluster.pick(each, at) for each in pairs] for at in (0, 1))
     del pairs
     source.rows = source.dropped = 0

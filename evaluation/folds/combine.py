@@ -111,7 +111,7 @@ def ranks_across_rows(measure: Measure) -> bool:
     return bool(relative and not kind.grouping and not measure.has_per_observation)
 
 
-def warn_of_gaps(measures: Mapping[str, Measure], results: Sequence[FoldResult]) -> None:
+def warn_of_undefined_folds(measures: Mapping[str, Measure], results: Sequence[FoldResult]) -> None:
     if weightless := [number for number, each in enumerate(results, 1) if not each.weight]:
         warn(
             f"{len(weightless)} of {len(results)} test folds (the first is fold {weightless[0]}) "

@@ -195,7 +195,7 @@ class FoldScorer(NamedTuple):
         truth: Any
         if response.reads_labels:
             assert labels is not None
-            truth = labels._replace(codes=labels.codes[rows], declared=True, gaps=False)
+            truth = labels._replace(codes=labels.codes[rows], declared=True, has_missing=False)
         else:
             assert values is not None
             truth = values[rows]

@@ -15,7 +15,7 @@ from lossary.losses.errors import Argument, InputError, Option
 
 def as_column(labels: Labels) -> Array:
     """One label for each row, or None, for inner folds to read again."""
-    if not labels.gaps and all(type(value) is int for value in labels.values):
+    if not labels.has_missing and all(type(value) is int for value in labels.values):
         return np.array(labels.values).take(labels.codes)
     return np.fromiter([*labels.values, None], object, len(labels.values) + 1).take(labels.codes)
 

@@ -133,7 +133,9 @@ def target_names(y: Any) -> list[Any] | None:
 
 def for_model(y: Any, labels: Labels | None) -> Any:
     """`y` as a model gets it: pandas and tables as they are, any other column as an array."""
-    if labels is not None and labels.gaps:  # gaps would have turned whole numbers into objects
+    if (
+        labels is not None and labels.has_missing
+    ):  # missing ones would have turned whole numbers into objects
         return np.array(labels.values)[labels.codes]
     if hasattr(y, "iloc"):
         return y.iloc[:, 0] if y.shape[1:] == (1,) else y

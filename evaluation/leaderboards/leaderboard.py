@@ -8,7 +8,7 @@ from typing import Any, Unpack
 from lossary.adapters.models.estimators import model_kind, model_name
 from lossary.adapters.models.features import features
 from lossary.catalog.score import Measures
-from lossary.evaluation.folds.combine import warn_of_gaps
+from lossary.evaluation.folds.combine import warn_of_undefined_folds
 from lossary.evaluation.folds.keywords import SetupOptions
 from lossary.evaluation.folds.run import jobs_for, run_together
 from lossary.evaluation.folds.setup import Setup, default_measure, set_up
@@ -98,7 +98,7 @@ def leaderboard(
     failed = {name: failed[name] for name in models if name in failed}
     if not evaluations.keys() - [_BASELINE] * ours:
         raise _all_failed(failed)
-    warn_of_gaps({}, next(iter(evaluations.values()))._results)
+    warn_of_undefined_folds({}, next(iter(evaluations.values()))._results)
     notes = [_baseline_note(constant, _BASELINE in evaluations)] * ours
     return Leaderboard(evaluations, keys, spec, failed, notes)._with_warnings()
 

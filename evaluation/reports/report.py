@@ -174,7 +174,7 @@ def _warned(
     by = {f"by_{name}" if name in columns else name: own for name, own in by.items()}
     result = Report(by | columns, tuple(by), measures, sample)
     if caveats := result._caveats():
-        gaps = any(columns.get("undefined_resamples", ()))
+        undefined = any(columns.get("undefined_resamples", ()))
         doubtful = compress(columns["value"], columns["reason"])
-        warn(" ".join(caveats), category_of("undefined" if gaps else status_of(doubtful)))
+        warn(" ".join(caveats), category_of("undefined" if undefined else status_of(doubtful)))
     return result

@@ -1,5 +1,6 @@
 """A report as users see it."""
 
+import math
 from collections.abc import Mapping
 from itertools import compress, zip_longest
 from typing import Any
@@ -9,6 +10,7 @@ from lossary.evaluation.reports.disparity import Disparity, disparity_of
 from lossary.evaluation.reports.report_plot import plot_report
 from lossary.evaluation.tables.table import Table, with_error_bounds
 from lossary.evaluation.tables.wide import WideTable, widen
+from lossary.evaluation.uncertainty.expansion import undefined_in
 from lossary.evaluation.uncertainty.results import Interval
 from lossary.losses.stored import public
 
@@ -71,8 +73,8 @@ class Report(Table):
         return about if self.method else {}
 
     def _header(self) -> list[str]:
-        gaps = any(self._columns.get("undefined_resamples", ()))
-        hidden = ["reason"] if gaps else ["reason", "undefined_resamples"]
+        undefined = any(self._columns.get("undefined_resamples", ()))
+        hidden = ["reason"] if undefined else ["reason", "undefined_resamples"]
         hidden += ["standard_error"] * bool(self.resamples)
         return [name for name in self._columns if name not in hidden]
 
@@ -95,6 +97,10 @@ class Report(Table):
         drawn = f", {self.resamples:,} resamples" if self.resamples else ""
         return [f"{100 * self.level:g}% intervals: {self.method}{drawn}."]
 
+    def _rests_on_some_resamples(self, line: int) -> bool:
+        some = self._columns["undefined_resamples"][line] > 0
+        return bool(some) and not math.isnan(self._columns["low"][line])
+
     def _caveats(self) -> list[str]:
         """A sentence for each kind of reason, with the first groups that it holds for."""
         kinds: dict[str, dict[Any, int]] = {}
@@ -103,9 +109,8 @@ class Report(Table):
         keys = zip(*([self._columns[name][at] for at in lines] for name in self.by), strict=True)
         for line, key in zip_longest(lines, keys):
             reason = reasons[line]
-            if self.resamples and self.by:
-                gaps = self._columns["undefined_resamples"][line]
-                reason = reason.replace(f"in {gaps:,} of {self.resamples:,}", "in some")
+            if self.resamples and self.by and self._rests_on_some_resamples(line):
+                reason = f"{self._columns['measure'][line]} {undefined_in('some')}"
             kinds.setdefault(reason, {})[key] = line
         sentences = []
         for reason, groups in list(kinds.items())[:_MOST_CAVEATS]:

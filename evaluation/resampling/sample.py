@@ -141,7 +141,7 @@ def are_dates(values: Sequence[Any]) -> bool:
             _ranks_by_year_last(values)
         )
     return all(
-        isinstance(each, date | np.datetime64) or type(each).__name__ == "Period" for each in values
+        isinstance(each, date | np.datetime64) or hasattr(each, "to_timestamp") for each in values
     )
 
 

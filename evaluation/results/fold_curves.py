@@ -41,7 +41,7 @@ def predicted(fold_scorer: FoldScorer, results: Sequence[FoldResult], positive: 
         own, classes = classes, classes._replace(positive=classes.labels.index(positive))
         if output.ndim == 1 and own.pivot != classes.pivot:
             output = kind.complement(output)
-    truth = labels._replace(codes=labels.codes[rows], declared=True, gaps=False)
+    truth = labels._replace(codes=labels.codes[rows], declared=True, has_missing=False)
     return _pooled(fold_scorer, results, rows, truth, output, classes=classes, prediction=kind.name)
 
 

@@ -28,7 +28,7 @@ from lossary.evaluation.curves.functions import Predicted
 from lossary.evaluation.curves.pit import PitHistogram
 from lossary.evaluation.curves.threshold_curve import ThresholdCurve
 from lossary.evaluation.folds import out_of_fold
-from lossary.evaluation.folds.combine import warn_of_gaps
+from lossary.evaluation.folds.combine import warn_of_undefined_folds
 from lossary.evaluation.folds.fold_scorer import FoldScorer
 from lossary.evaluation.folds.keywords import (
     RescoreOptions,
@@ -363,7 +363,7 @@ class Evaluation(ScoredFolds, Shown):
         return self._of_numbers() if numeric else self._for_curves(positive)
 
     def _with_warnings(self) -> "Evaluation":
-        warn_of_gaps(self._fold_scorer.measures, self._results)
+        warn_of_undefined_folds(self._fold_scorer.measures, self._results)
         return self
 
     def _tidy(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from lossary.adapters.columns.arrays import Array
 from lossary.adapters.display.tables import cell_text
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.tally import Outcome
-from lossary.evaluation.folds.combine import measurement, reason, warn_of_gaps, weight_of
+from lossary.evaluation.folds.combine import measurement, reason, warn_of_undefined_folds, weight_of
 from lossary.evaluation.folds.fold_scorer import FoldScorer, Parameters, Predictions
 from lossary.evaluation.folds.run import FoldResult, Job, jobs_for, run
 from lossary.evaluation.folds.setup import Setup
@@ -87,7 +87,7 @@ def results_by_model(
         if len(folds) == len(setup.folds):
             yield folds
             last, folds = folds, []
-    warn_of_gaps({}, last)
+    warn_of_undefined_folds({}, last)
 
 
 def run_trials(

@@ -12,16 +12,16 @@ from lossary.losses.facts import Floats
 _DENSE = 1 << 12
 
 
-class Bins(NamedTuple):
+class KeyBins(NamedTuple):
     """Row i has the keys `keys[:, codes[i]]`. Without codes, all rows have the same ones."""
 
     keys: Array
     codes: Array | None
 
-    def take(self, rows: Array | slice) -> "Bins":
-        return self if self.codes is None else Bins(self.keys, self.codes[rows])
+    def take(self, rows: Array | slice) -> "KeyBins":
+        return self if self.codes is None else KeyBins(self.keys, self.codes[rows])
 
-    def split(self, column: Array | None) -> "Bins":
+    def split(self, column: Array | None) -> "KeyBins":
         """These bins divided by one more column of codes."""
         size = 1 if column is None else int(column.max(initial=0)) + 1
         count, codes, used = self.keys.shape[1] * size, self.codes, None
@@ -30,7 +30,7 @@ class Bins(NamedTuple):
             if count > max(len(codes), _DENSE):
                 used, codes = np.unique(codes, return_inverse=True)
         used = np.arange(count) if used is None else used
-        return Bins(np.vstack([self.keys[:, used // size], used % size]), codes)
+        return KeyBins(np.vstack([self.keys[:, used // size], used % size]), codes)
 
     def add_up(self, values: Array | None, rows: int = 0) -> Floats:
         """The sum of `values` in each bin, or with None the number of `rows` in it."""
@@ -43,13 +43,13 @@ class Bins(NamedTuple):
         return values if self.codes is None else values.take(self.codes, mode="wrap")
 
 
-def bins_of(columns: Sequence[Array | None]) -> Bins:
+def bins_of(columns: Sequence[Array | None]) -> KeyBins:
     """The combinations of these codes, where None stands for zeros. Some may have no row."""
-    bins = Bins(np.zeros((0, 1), np.int64), None)
+    bins = KeyBins(np.zeros((0, 1), np.int64), None)
     for column in columns:
         before, bins = bins, bins.split(column)
         if before.codes is not None and bins.codes is not None and bins.keys.shape[1] > _DENSE:
             used = bins.add_up(None) > 0  # few are, where one column lies within another
             if not used.all():
-                bins = Bins(bins.keys[:, used], (used.cumsum() - 1).take(bins.codes))
+                bins = KeyBins(bins.keys[:, used], (used.cumsum() - 1).take(bins.codes))
     return bins

@@ -13,7 +13,7 @@ from lossary.catalog.scoring.scoring import Scoring, TargetRows
 from lossary.catalog.scoring.tally import finished
 from lossary.evaluation.uncertainty.analytic.linearise import is_users
 from lossary.evaluation.uncertainty.cells import Cell
-from lossary.evaluation.uncertainty.draws import Units
+from lossary.evaluation.uncertainty.draws import DrawnUnits
 from lossary.evaluation.uncertainty.redrawn import redraw_of, roc_areas
 from lossary.evaluation.uncertainty.spec import IntervalSpec
 from lossary.losses.facts import Floats
@@ -24,7 +24,7 @@ _BATCHES_AT_ONCE = 256
 
 
 def resampled(
-    scorings: Sequence[Scoring], units: Units, spec: IntervalSpec
+    scorings: Sequence[Scoring], units: DrawnUnits, spec: IntervalSpec
 ) -> list[dict[Cell, Floats]]:
     """The values of each scoring's measures in the same resamples; NaN where undefined."""
     with np.errstate(all="ignore"):
@@ -58,7 +58,7 @@ def resampled(
     return found
 
 
-def _scorer(scoring: Scoring, units: Units) -> Callable[[Array], dict[Cell, Floats]]:
+def _scorer(scoring: Scoring, units: DrawnUnits) -> Callable[[Array], dict[Cell, Floats]]:
     options = scoring.options
     scorers = [
         (part.target, _part_scorer(part, units, options.undefined)) for part in scoring.parts
@@ -76,7 +76,7 @@ def _scorer(scoring: Scoring, units: Units) -> Callable[[Array], dict[Cell, Floa
 
 
 def _part_scorer(
-    part: TargetRows, drawn: Units, undefined: IfUndefined
+    part: TargetRows, drawn: DrawnUnits, undefined: IfUndefined
 ) -> Callable[[Array], dict[Cell, Floats]]:
     view, rows, units = part.view, part.rows.ready(screen=False), drawn.of_row
     if drawn.strata is not None:

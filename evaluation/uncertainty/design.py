@@ -89,7 +89,7 @@ def design_labels(
     check_indexes(**beside, **{name: column})
     labels = encode(column, name, limit=None)
     check_length(labels.codes, name, size)
-    if labels.gaps:
+    if labels.has_missing:
         needed = labels if scored is None else labels.take(scored)
         refuse_missing(needed, name, where, f"Give every row a {_SINGULAR[name]}.")
     return labels

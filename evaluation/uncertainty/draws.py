@@ -13,7 +13,7 @@ from lossary.evaluation.uncertainty.design import row_weights
 from lossary.evaluation.uncertainty.spec import IntervalSpec, Strata
 
 
-class Units(NamedTuple):
+class DrawnUnits(NamedTuple):
     """What is drawn: the rows that have weight, or their clusters."""
 
     of_row: Array
@@ -34,17 +34,17 @@ class Units(NamedTuple):
         return np.divide(sizes, sizes - 1)  # type: ignore[no-any-return]
 
 
-def units_of(scoring: Scoring, spec: IntervalSpec) -> Units:
+def units_of(scoring: Scoring, spec: IntervalSpec) -> DrawnUnits:
     """Numbered afresh, so that the draws depend neither on the labels nor on other groups."""
     weights = row_weights(scoring)
     weighty = np.flatnonzero(weights)
-    units = Units(np.arange(len(weighty)), weights[weighty])
+    units = DrawnUnits(np.arange(len(weighty)), weights[weighty])
     if not len(weighty):
         return units
     original = weighty if scoring.kept is None else scoring.kept[weighty]
     if spec.clusters is not None:
         of_row = _in_order_of_rows(spec.clusters[original])
-        units = Units(of_row, np.bincount(of_row, units.weights))
+        units = DrawnUnits(of_row, np.bincount(of_row, units.weights))
     if spec.strata is None:
         return units
     given = spec.strata.codes[original]

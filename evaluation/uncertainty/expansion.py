@@ -10,7 +10,7 @@ from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.tally import Outcome
 from lossary.evaluation.folds.combine import error_bound
 from lossary.evaluation.uncertainty.analytic.linearise import has_score_limits
-from lossary.evaluation.uncertainty.draws import Units
+from lossary.evaluation.uncertainty.draws import DrawnUnits
 from lossary.evaluation.uncertainty.results import Limits, binning_caveat
 from lossary.evaluation.uncertainty.spec import IntervalSpec
 from lossary.losses.errors import Message, Option
@@ -49,7 +49,7 @@ class Expansion(NamedTuple):
         return min(max(both_tails, 2 / (len(values) + 1)), 1.0)
 
 
-def expansion_of(units: Units) -> Expansion:
+def expansion_of(units: DrawnUnits) -> Expansion:
     """For these rows or clusters.
 
     A weighted mean is as precise as a plain one of (Σw)²/Σw² rows. Its variance, a sum weighted by
@@ -117,14 +117,15 @@ def _shows_bias(
     return min(abs(limit - best) for limit in limits) < (limits[1] - limits[0]) / 3
 
 
+def undefined_in(how_many: str) -> str:
+    return f"is undefined in {how_many} resamples, and its interval comes from the others"
+
+
 def _caveats(
     undefined: int, largest: bool, cut_short: bool, flat: bool, spec: IntervalSpec
 ) -> Iterator[str]:
     if undefined:
-        yield (
-            f"is undefined in {undefined:,} of {spec.resamples:,} resamples, "
-            "and its interval comes from the others"
-        )
+        yield undefined_in(f"{undefined:,} of {spec.resamples:,}")
     if largest:
         yield "is a maximum, which no resample can exceed, so its interval is unreliable"
     elif cut_short:

@@ -11,13 +11,13 @@ from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.evaluation.uncertainty.cells import Cell
-from lossary.evaluation.uncertainty.draws import Units
+from lossary.evaluation.uncertainty.draws import DrawnUnits
 from lossary.losses.facts import Floats
 
 ENOUGH = 20
 
 
-def scarce_classes(scoring: Scoring, units: Units, cells: Iterable[Cell]) -> dict[Cell, str]:
+def scarce_classes(scoring: Scoring, units: DrawnUnits, cells: Iterable[Cell]) -> dict[Cell, str]:
     """For each number that rests on too few rows or clusters of a class, that class in words."""
     found = {}
     for part in scoring.parts:
@@ -57,7 +57,7 @@ def effective_sizes(totals: Floats, squares: Floats) -> Floats:
     return np.divide(np.square(totals), squares, np.zeros(totals.shape), where=squares > 0).round(6)
 
 
-def _sizes_of_classes(rows: Rows, units: Units) -> Floats:
+def _sizes_of_classes(rows: Rows, units: DrawnUnits) -> Floats:
     count, codes = len(rows.classes.labels), rows.y
     weights: Array = rows.all_weights() / rows.total
     if len(units.weights) < len(rows):

@@ -52,7 +52,7 @@ class Training(NamedTuple):
         return self.metric._value(data.y, self.raw(trees), data.weights, self.classes)
 
 
-class Library:
+class BoostingLibrary:
     """`fit` changes `model`, so it must get a copy.
 
     The libraries round targets and weights to single precision, so the callbacks read neither
@@ -98,7 +98,7 @@ def _eval_of(evals: list[Data], numbers: Array) -> Data:
     return evals[int(numbers[0]) - 2]
 
 
-class _LightGBM(Library):
+class _LightGBM(BoostingLibrary):
     settings = LIGHTGBM
     harmless = ("callbacks", "categorical_feature", "eval_names", "feature_name")
 
@@ -138,7 +138,7 @@ class _LightGBM(Library):
         return np.asarray(model.predict(X, raw_score=True))
 
 
-class _XGBoost(Library):
+class _XGBoost(BoostingLibrary):
     settings = XGBOOST
     harmless = ("verbose",)
 
@@ -185,7 +185,7 @@ class _XGBoost(Library):
         return np.asarray(model.predict(X, output_margin=True))
 
 
-def library_of(model: Any) -> Library:
+def library_of(model: Any) -> BoostingLibrary:
     bases = {base.__name__ for base in type(model).__mro__}
     if bases & {"LGBMRegressor", "LGBMClassifier"}:
         return _LightGBM()

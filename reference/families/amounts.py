@@ -7,8 +7,8 @@ import numpy as np
 from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.measures.measure import Measure
 from lossary.evaluation.curves.functions import lorenz_curve, pr_curve
-from lossary.reference.charts import Area, Chart, Line, chart
-from lossary.reference.examples import Example
+from lossary.reference.charts import Chart, ShadedArea, Trace, chart
+from lossary.reference.examples import PageExample
 from lossary.reference.measure_pictures import scored
 
 _RATES = np.array([0.0, 0, 1, 0, 0, 2, 0, 1, 5, 3])
@@ -18,18 +18,18 @@ def _lorenz(entry: Entry, measure: Measure) -> list[Chart]:
     predicted = np.arange(len(_RATES))
     xs, shares, _ = lorenz_curve(_RATES, predicted)
     lines = [
-        Line("this model", [shares]),
-        Line(
+        Trace("this model", [shares]),
+        Trace(
             "a perfect order", [np.append(0, np.sort(_RATES).cumsum()) / _RATES.sum()], style="c1"
         ),
-        Line("a random order", [xs], style="guide"),
+        Trace("a random order", [xs], style="guide"),
     ]
     caption = (
         "Ten policies, from the lowest prediction up. The shaded area over that of a perfect order "
         f"is {scored(measure, _RATES, predicted):.3g}."
     )
     drawn = chart(xs, lines, "share of the exposure", "share of the claims", caption)
-    return [replace(drawn, area=Area(xs, shares))]
+    return [replace(drawn, area=ShadedArea(xs, shares))]
 
 
 def _joined_points(entry: Entry, measure: Measure) -> list[Chart]:
@@ -38,17 +38,17 @@ def _joined_points(entry: Entry, measure: Measure) -> list[Chart]:
     xs = np.linspace(0, 1, 201)
     joined = np.interp(xs, np.append(0, recalls), np.append(1, precisions))
     steps = precisions[recalls.searchsorted(xs - 1e-9)]
-    lines = [Line("straight lines", [joined]), Line("average_precision", [steps], style="c1")]
+    lines = [Trace("straight lines", [joined]), Trace("average_precision", [steps], style="c1")]
     caption = (
         "A model with three distinct scores. The shaded area is "
         f"{scored(measure, y, scores, weights):.3g}, and that under the steps "
         f"{np.diff(recalls, prepend=0) @ precisions:.3g}."
     )
     drawn = chart(xs, lines, "recall", "precision", caption, include=[0, 1])
-    return [replace(drawn, area=Area(joined, 0 * xs))]
+    return [replace(drawn, area=ShadedArea(joined, 0 * xs))]
 
 
-_POLICIES = Example(
+_POLICIES = PageExample(
     "Claims per year and their predicted rates, weighted by the years that each policy ran",
     [0, 2, 0, 1, 4],
     [0.3, 0.5, 0.9, 1.2, 2.5],

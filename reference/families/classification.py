@@ -10,9 +10,9 @@ from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.measures.measure import Measure
 from lossary.evaluation.curves.functions import pr_curve, roc_curve
 from lossary.losses.facts import Floats
-from lossary.reference.charts import Area, Chart, Line, chart
-from lossary.reference.examples import Example, example_of_kind
-from lossary.reference.measure_pictures import Cell, Cells, scored, traced
+from lossary.reference.charts import Chart, ShadedArea, Trace, chart
+from lossary.reference.examples import PageExample, example_of_kind
+from lossary.reference.measure_pictures import Cell, TableValue, scored, traced
 
 _CELLS = {"TP": (1, 1, 30), "FN": (1, 0, 10), "FP": (0, 1, 20), "TN": (0, 0, 140)}
 _TRUE, _PREDICTED, _COUNTS = np.array([*_CELLS.values()]).T
@@ -22,7 +22,7 @@ _ALONG_CURVE = ("max_fpr", "recall", "fraction")
 _ON_PR_CURVE = ("average_precision", "precision_at_recall", "recall_at_precision")
 
 
-def _table(entry: Entry, measure: Measure) -> Cells:
+def _table(entry: Entry, measure: Measure) -> TableValue:
     """The measure on one confusion table, and the table's cells."""
     value = scored(measure, _TRUE, _PREDICTED, _COUNTS)
     sign = {"maximize": 1, "minimize": -1}.get(entry.direction or "", 0)
@@ -31,10 +31,10 @@ def _table(entry: Entry, measure: Measure) -> Cells:
         change = scored(measure, _TRUE, _PREDICTED, _COUNTS + extra) - value
         effect = "better" if sign * change > 0 else "worse" if sign else "used"
         found.append(Cell(name, count, change, effect if abs(change) > 1e-12 else "unused"))
-    return Cells(value, found)
+    return TableValue(value, found)
 
 
-def _of_labels(entry: Entry, measure: Measure) -> list[Chart | Cells]:
+def _of_labels(entry: Entry, measure: Measure) -> list[Chart | TableValue]:
     def classifier(found: float, alarms: float) -> Callable[[float], float]:
         rates = np.array([found, 1 - found, alarms, 1 - alarms])
         return lambda share: scored(
@@ -52,7 +52,7 @@ def _of_labels(entry: Entry, measure: Measure) -> list[Chart | Cells]:
     return [_table(entry, measure), _by_balance(entry, lines, caption, {"the table": 0.2})]
 
 
-def _by_balance(entry: Entry, lines: list[Line], caption: str, marks: dict[str, float]) -> Chart:
+def _by_balance(entry: Entry, lines: list[Trace], caption: str, marks: dict[str, float]) -> Chart:
     ends = [end for end in entry.range if 0 <= end <= 1]
     return chart(_SHARES, lines, "share of positive rows", entry.name, caption, marks, ends)
 
@@ -95,12 +95,12 @@ def _of_scores(entry: Entry, measure: Measure) -> list[Chart]:
         area = entry.name in _ROC_AREAS
         titles, chance = ("false positive rate", "true positive rate"), xs
         caption = f"The ROC curve of a model, traced by lowering its threshold. {here}"
-    lines = [Line("this model", [heights]), Line("random scores", [chance], style="guide")]
+    lines = [Trace("this model", [heights]), Trace("random scores", [chance], style="guide")]
     shade = None
     if area:
         inside = xs <= measure.params.get("max_fpr", 1) + 1e-9
         above = xs if entry.name == "gini" else 0 * xs
-        shade = Area(np.where(inside, heights, np.nan), above)
+        shade = ShadedArea(np.where(inside, heights, np.nan), above)
     marks = {key: at for key, at in measure.params.items() if key in _ALONG_CURVE}
     if entry.name == "ks":
         marks = {"widest gap": float(xs[np.argmax(heights - xs)])}
@@ -139,13 +139,13 @@ def _of_grades(entry: Entry, measure: Measure) -> list[Chart]:
 
 _CHURN = example_of_kind("probability")
 _CHURN_LABELS = example_of_kind("label")._replace(weights=[3, 2, 2, 4, 5])
-_FRAUD = Example(
+_FRAUD = PageExample(
     "Payments (1 is fraud), where a missed fraud costs 5 and a false alarm 1, weighted by amount",
     [1, 1, 0, 0, 0],
     [1, 0, 1, 0, 0],
     _CHURN_LABELS.weights,
 )
-_GRADES = Example(
+_GRADES = PageExample(
     "Grades from 1 to 3, and the probability of each, weighted by batch size",
     [1, 2, 3, 3],
     [[0.7, 0.2, 0.1], [0.5, 0.3, 0.2], [0.1, 0.3, 0.6], [0.6, 0.3, 0.1]],
@@ -155,7 +155,7 @@ _AVERAGED = (
     'y, pred, w = list("aabbcc"), list("abbcca"), [5, 1, 3, 2, 4, 1]  # three classes',
     'lo.score({spec}, y, pred, weights=w, average="macro")',
 )
-_RARE = Example(
+_RARE = PageExample(
     "Card payments (1 is fraud, which is rare), weighted by how many each row stands for",
     [1, 1, 0, 0],
     [1, 0, 1, 0],
@@ -164,7 +164,7 @@ _RARE = Example(
 )
 
 
-def _example_of_labels(entry: Entry) -> Example:
+def _example_of_labels(entry: Entry) -> PageExample:
     found = _RARE if "imbalanced" in entry.tags else _CHURN_LABELS
     return found._replace(more=found.more + _AVERAGED * ("average" in entry.parameters))
 

@@ -10,7 +10,7 @@ from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.measures.measure import Measure
 from lossary.losses.facts import Floats
 from lossary.reference.charts import Chart, chart
-from lossary.reference.examples import Example
+from lossary.reference.examples import PageExample
 from lossary.reference.measure_pictures import scored, traced
 
 _BELL = np.array([NormalDist().inv_cdf((at + 0.5) / 1000) for at in range(1000)])
@@ -82,14 +82,14 @@ def _of_pairs(entry: Entry, measure: Measure) -> list[Chart]:
     return [chart(xs, [line], "predicted correlation", entry.name, caption, {"honest": 0.7})]
 
 
-_TEMPERATURES = Example(
+_TEMPERATURES = PageExample(
     "Temperatures, each with a normal forecast, weighted by population",
     [21, 17, 26],
     "stats.norm([20, 18, 22], [2, 1, 3])",
     [4, 1, 2],
     setup=("from scipy import stats",),
 )
-_RAINFALL = Example(
+_RAINFALL = PageExample(
     "Rainfall in millimetres, with four simulated values, weighted by the area of each cell",
     [2, 0, 7],
     [[1, 2, 2, 6], [0, 0, 1, 3], [2, 3, 5, 6]],

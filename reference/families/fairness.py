@@ -5,7 +5,7 @@ import numpy as np
 from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.measures.measure import Measure
 from lossary.reference.charts import Chart, chart
-from lossary.reference.examples import Example
+from lossary.reference.examples import PageExample
 from lossary.reference.measure_pictures import scored, traced
 
 _NAMES = (
@@ -57,7 +57,7 @@ def _of_groups(entry: Entry, measure: Measure) -> list[Chart]:
 PICTURES = dict.fromkeys(_NAMES, _of_groups)
 EXAMPLES = dict.fromkeys(
     _NAMES,
-    Example(
+    PageExample(
         "Who repaid and who was approved, in a survey where each row stands for several people",
         [1, 1, 0, 0, 1, 1, 1, 0, 0],
         [1, 1, 1, 0, 1, 0, 0, 1, 0],

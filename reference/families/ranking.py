@@ -5,7 +5,7 @@ import numpy as np
 from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.measures.measure import Measure
 from lossary.reference.charts import Chart, chart
-from lossary.reference.examples import Example
+from lossary.reference.examples import PageExample
 from lossary.reference.measure_pictures import scored, traced
 
 _ITEMS = 10
@@ -29,7 +29,7 @@ def _of_lists(entry: Entry, measure: Measure) -> list[Chart]:
 
 PICTURES = {"ranking": _of_lists}
 EXAMPLES = {
-    "ranking": Example(
+    "ranking": PageExample(
         "The results of three searches, each weighted by how often it is made",
         [3, 0, 1, 0, 0, 2, 0, 1, 1],
         [0.9, 0.5, 0.7, 0.8, 0.6, 0.4, 0.9, 0.6, 0.3],

@@ -5,7 +5,7 @@ import numpy as np
 from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.measures.measure import Measure
 from lossary.reference.charts import Chart, chart
-from lossary.reference.examples import Example, example_of_kind
+from lossary.reference.examples import PageExample, example_of_kind
 from lossary.reference.measure_pictures import scored, traced
 
 _SKEWED = np.array([2.0, 3, 4, 5, 6, 8, 10, 16, 27])
@@ -48,25 +48,25 @@ _DELIVERIES = example_of_kind("point")._replace(weights=[2, 1, 4, 1, 1])
 _OUTLIER = _DELIVERIES._replace(
     story="Delivery times in days, one of them wild, weighted by parcels", y=[3, 5, 2, 40, 4]
 )
-_SALES = Example(
+_SALES = PageExample(
     "Sales of small and large shops, weighted by the days that each was open",
     [12, 40, 150, 900],
     [15, 36, 180, 810],
     [7, 7, 5, 6],
 )
-_CLAIMS = Example(
+_CLAIMS = PageExample(
     "Claims per year, weighted by the years that each policy ran",
     [0, 0, 1, 4, 2],
     [0.2, 0.6, 0.9, 2.5, 1.8],
     [1, 0.5, 1, 0.5, 2],
 )
-_PHASES = Example(
+_PHASES = PageExample(
     "Times as fractions of a day (0.95 is close to 0.05), weighted by visitors",
     [0.95, 0.25, 0.5],
     [0.05, 0.3, 0.9],
     [3, 2, 1],
 )
-_STOCK = Example(
+_STOCK = PageExample(
     "The demand for a product and the stock that was held, weighted by its margin",
     [10, 20, 14, 8],
     [12, 16, 15, 9],
@@ -91,7 +91,7 @@ _BY_WORD = {
 }
 
 
-def _example_of_numbers(entry: Entry) -> Example:
+def _example_of_numbers(entry: Entry) -> PageExample:
     words = " ".join([entry.name.lower(), *entry.tags])
     found = next((example for word, example in _BY_WORD.items() if word in words), _DELIVERIES)
     if found is _CLAIMS and entry.loss and entry.loss.truth and entry.loss.truth.open_low:

@@ -8,7 +8,7 @@ from lossary.catalog.lookup.entry import Entry
 from lossary.catalog.measures.measure import Measure
 from lossary.losses.facts import Floats
 from lossary.reference.charts import Chart, chart
-from lossary.reference.examples import Example
+from lossary.reference.examples import PageExample
 from lossary.reference.measure_pictures import scored, traced
 
 
@@ -69,7 +69,7 @@ def _of_curves(entry: Entry, measure: Measure) -> list[Chart]:
     return [scaled, _by_censoring(entry, measure)]
 
 
-_RISKS = Example(
+_RISKS = PageExample(
     "Months until customers left or were last seen, with their risks, weighted by revenue",
     "lo.Survival(time=[1, 2, 3, 5, 7, 8], event=[1, 0, 1, 1, 0, 1])",
     [2.1, 0.3, 0.8, 1.2, -0.5, 0.1],

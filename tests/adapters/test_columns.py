@@ -141,4 +141,4 @@ def test_a_long_column_of_two_numbers_and_one_that_only_starts_so(values, late):
     labels, present = encode(column, "y"), column == column
     assert labels.values == np.unique(column[present]).tolist()
     assert (np.array(labels.values)[labels.codes[present]] == column[present]).all()
-    assert labels.gaps == (labels.codes[-1] == -1) == (not present.all())
+    assert labels.has_missing == (labels.codes[-1] == -1) == (not present.all())

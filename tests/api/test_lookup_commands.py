@@ -8,7 +8,7 @@ import pytest
 
 import lossary as lo
 from lossary._cli import main
-from lossary._cli.shape import shape_lines
+from lossary._cli.printing.shape import shape_lines
 
 
 @pytest.fixture

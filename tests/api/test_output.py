@@ -10,8 +10,8 @@ import pytest
 
 from lossary import InputError
 from lossary._cli import main
-from lossary._cli.inputs import AS_SAVED, check_not_read, opened
-from lossary._cli.output import choose_format, write_text
+from lossary._cli.arguments.inputs import AS_SAVED, check_not_read, opened
+from lossary._cli.printing.output import choose_format, write_text
 
 ROWS = "y,p\n1,2\n3,5\n"
 SCORE = ["score", "--target", "y", "--pred", "p", "-m", "mae", "--csv"]

@@ -11,8 +11,8 @@ import pytest
 
 from lossary import InputError
 from lossary._cli import main
-from lossary._cli.inputs import AS_SAVED, FileName, Reading
-from lossary._cli.output import choose_format, csv_text, print_rows, replacing
+from lossary._cli.arguments.inputs import AS_SAVED, FileName, Reading
+from lossary._cli.printing.output import choose_format, csv_text, print_rows, replacing
 from lossary.adapters.display.strict_json import json_text
 from lossary.adapters.extras import require
 from lossary.adapters.files.read_options import ReadOptions

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import lossary as lo
-from lossary.catalog.lookup.traits import Section, traits_along
+from lossary.catalog.lookup.traits import Profile, traits_along
 
 # These overflow far from 0, as no measure does.
 OVERFLOWING = ("ExpLoss", "LinexLoss")
@@ -22,7 +22,7 @@ def test_evaluating_a_loss_gives_the_traits_that_were_derived_by_hand():
     assert len(losses) > 20
     for loss in losses:
         with np.errstate(over="ignore"):
-            found = traits_along(Section(loss.at, truth=0))
+            found = traits_along(Profile(loss.at, truth=0))
         assert found == {key: getattr(loss.traits, key) for key in found}, loss
 
 

@@ -19,7 +19,7 @@ from sklearn.linear_model import Ridge
 
 import lossary as lo
 from lossary._cli import main
-from lossary.catalog.sources.shards.stores import Cluster
+from lossary.catalog.sources.shards.stores import ClusterStore
 
 MEASURES = ["auc", "log_loss", "f1"]
 
@@ -231,18 +231,18 @@ def test_a_large_file_is_ranked_in_shares(
 def test_exact_ranks_outlast_a_worker(client, frame, monkeypatch, no_rows_here):
     """It dies between the two rounds of the sort, with rows and sorted runs in its memory."""
     client.wait_for_workers(2)
-    results, workers = Cluster.results, client.run(os.getpid)
+    results, workers = ClusterStore.results, client.run(os.getpid)
 
     def after_a_loss(store, tasks):
-        monkeypatch.setattr(Cluster, "results", results)
+        monkeypatch.setattr(ClusterStore, "results", results)
         held = client.has_what()
         os.kill(workers[max(held, key=lambda address: len(held[address]))], signal.SIGKILL)
         return results(store, tasks)
 
-    monkeypatch.setattr(Cluster, "results", after_a_loss)
+    monkeypatch.setattr(ClusterStore, "results", after_a_loss)
     rows, expected = dd.from_pandas(frame, npartitions=7), ranks_of(frame)
     assert lo.score(list(expected), "y", "p", weights="w", data=rows) == pytest.approx(expected)
-    assert Cluster.results is results
+    assert ClusterStore.results is results
 
 
 def test_an_evaluation_outlasts_a_worker(client, frame, tmp_path):

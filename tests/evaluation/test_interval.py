@@ -11,7 +11,7 @@ from sklearn import metrics
 import lossary as lo
 from lossary.catalog.registry.names import definitions, name_of
 from lossary.catalog.registry.specs import example_of
-from lossary.evaluation.uncertainty.draws import Units, draw_counts
+from lossary.evaluation.uncertainty.draws import DrawnUnits, draw_counts
 
 
 def binary(rows=300, seed=0):
@@ -88,7 +88,7 @@ def test_every_measure_agrees_with_score_on_the_rows_that_were_drawn(
     weights = np.random.default_rng(2).lognormal(size=len(y)) * (np.arange(len(y)) % 9 < 8)
     clusters = np.arange(len(y)) // 3
     table = np.random.default_rng(3).multinomial(40, np.full(40, 1 / 40), 9)
-    monkeypatch.setattr(Units, "draw", lambda *_: table)
+    monkeypatch.setattr(DrawnUnits, "draw", lambda *_: table)
     given = {"weights": np.ceil(weights) if measure._whole_weights else weights}
     given |= {"sensitive": np.arange(len(y)) % 2} if measure._grouping else {}
     design = {"clusters": clusters, "level": 0.8, "resamples": 9}

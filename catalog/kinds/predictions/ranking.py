@@ -34,7 +34,7 @@ class _Relevance(Truth):
         return values[:, 0]
 
 
-class Ranking(Kind):
+class RankingScores(Kind):
     """Either a row for each item, with its query; or a row for each query, and a column an item."""
 
     name, title, noun = "ranking", "Ranked lists", "rankings"
@@ -119,4 +119,4 @@ _UNRETRIEVED = (
     + " to leave those rows out."
 )
 
-KIND = Ranking()
+KIND = RankingScores()

@@ -86,7 +86,7 @@ def cost_matrix(costs: Any) -> CostMatrix:
     names = column_names(costs)
     if library(costs) == "pandas":
         index, columns = costs.index.tolist(), costs.columns.tolist()
-        counted = type(costs.index).__name__ == "RangeIndex" and index[0] == 0
+        counted = hasattr(costs.index, "step") and index[0] == 0
         if not counted or set(index) == set(columns):
             index = labels_named(index, columns)
             if sorted(map(str, index)) != sorted(map(str, columns)):

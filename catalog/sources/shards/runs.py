@@ -30,7 +30,7 @@ class Index(NamedTuple):
     """That of the positives and that of the negatives, by strides."""
 
 
-class Range(NamedTuple):
+class ScoreRange(NamedTuple):
     """The scores below `high`, down to and with `low`. None leaves that end open."""
 
     high: float | None
@@ -68,10 +68,10 @@ class Runs:
         marks = np.sort(np.concatenate([index.marks for _, index in runs]))
         step = max(task_rows // runs[0][1].stride, 1)
         cuts = [None, *(-np.unique(marks[step::step])).tolist(), None]
-        self.ranges = [Range(*each) for each in pairwise(cuts)]
+        self.ranges = [ScoreRange(*each) for each in pairwise(cuts)]
         self.total = math.fsum(index.weights.sum() for _, index in runs)
 
-    def reaching(self, least: float, most: float) -> list[Range]:
+    def reaching(self, least: float, most: float) -> list[ScoreRange]:
         """The ranges in which the running weight may pass from `least` to `most`."""
         outside = [self._outside(each).sum(axis=1) for each in self.ranges]
         return [
@@ -80,7 +80,7 @@ class Runs:
             if above <= most and self.total - below >= least
         ]
 
-    def scan(self, work: Callable[[Window], T], ranges: Sequence[Range]) -> list[T]:
+    def scan(self, work: Callable[[Window], T], ranges: Sequence[ScoreRange]) -> list[T]:
         """`work` on each of these ranges that holds a score, in order."""
         found = self._store.results([self._task(work, each) for each in ranges])
         for each in found:
@@ -88,7 +88,7 @@ class Runs:
                 raise each
         return [result for own in found for result in own]
 
-    def _task(self, work: Callable[[Window], T], scores: Range) -> Task[Any]:
+    def _task(self, work: Callable[[Window], T], scores: ScoreRange) -> Task[Any]:
         pieces = []
         for handle, index in self.runs:
             first, last = _strides(index, scores)
@@ -97,7 +97,7 @@ class Runs:
                 pieces.append(self._store.cut(handle, first * index.stride, stop))
         return partial(_on_range, work, scores, self._outside(scores)), pieces
 
-    def _outside(self, scores: Range) -> Floats:
+    def _outside(self, scores: ScoreRange) -> Floats:
         """The weight above and below the strides that may hold these scores, each of two sides."""
         sums = [
             [index.weights[:, :first].sum(axis=1), index.weights[:, last:].sum(axis=1)]
@@ -107,7 +107,7 @@ class Runs:
         return np.apply_along_axis(math.fsum, 0, sums)
 
 
-def _strides(index: Index, scores: Range) -> tuple[int, int]:
+def _strides(index: Index, scores: ScoreRange) -> tuple[int, int]:
     """The first stride that may hold one of these scores, and the first after it that cannot."""
     first, last = (
         unbounded if score is None else int(index.marks.searchsorted(-score, "right"))
@@ -117,7 +117,7 @@ def _strides(index: Index, scores: Range) -> tuple[int, int]:
 
 
 def _on_range(
-    work: Callable[[Window], T], bounds: Range, outside: Floats, pieces: list[Arrays]
+    work: Callable[[Window], T], bounds: ScoreRange, outside: Floats, pieces: list[Arrays]
 ) -> list[T] | Undefined:
     if not pieces:
         return []

@@ -126,7 +126,7 @@ class Disk:
                 self._file.close()
 
 
-class Cluster:
+class ClusterStore:
     """Dask's futures. Each is the result of a task, so what a lost worker held is made again."""
 
     def __init__(self, client: Any) -> None:

@@ -8,7 +8,7 @@ from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
 from lossary.catalog.scoring.stream import Stream, joined, keeps_rows
 from lossary.catalog.scoring.tally import Tally
-from lossary.catalog.sources.shards.stores import Arrays, Cluster, Disk, Store
+from lossary.catalog.sources.shards.stores import Arrays, ClusterStore, Disk, Store
 from lossary.catalog.sources.shards.summary import Put, Shards
 from lossary.catalog.summaries.base import StoredRows, Summary
 
@@ -55,7 +55,7 @@ class ShardedStream(Stream):
             del each.put  # the rows must not travel with it
         return left
 
-    def adopt(self, cluster: Cluster, parts: list[Any]) -> None:
+    def adopt(self, cluster: ClusterStore, parts: list[Any]) -> None:
         """Find the rows among the futures of what each of the `parts` has left."""
         self._store = cluster
         if self._waiting:

@@ -179,7 +179,7 @@ class _ClassTotals(_Counts):
         return rows.y
 
 
-class Table(_Counts):
+class CellWeights(_Counts):
     """The cells of the confusion table that have weight in some group, and some that have none."""
 
     def __init__(self, summaries: Sequence[Confusion], args: tuple[Any, ...]) -> None:
@@ -220,5 +220,5 @@ COORDINATES: dict[type[Summary], Callable[[Sequence[Any], tuple[Any, ...]], Coor
     Moments: _Moments,
     NullDeviance: _NullDeviance,
     ClassTotals: _ClassTotals,
-    Confusion: Table,
+    Confusion: CellWeights,
 }

@@ -7,7 +7,7 @@ from lossary.adapters.columns.weights import total_weight, weighted_sum
 from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.summaries.ranking import Ranking
 from lossary.catalog.summaries.sorting import descending, sorted_with
-from lossary.evaluation.uncertainty.bins import Bins, bins_of
+from lossary.evaluation.uncertainty.bins import KeyBins, bins_of
 from lossary.losses.facts import Floats
 from lossary.losses.threads import BLOCK, map_blocks, map_threads
 
@@ -172,7 +172,7 @@ class _Classes:
         return total * shares * (placed - areas), slopes
 
 
-def _total(bins: Bins, values: Floats) -> Floats:
+def _total(bins: KeyBins, values: Floats) -> Floats:
     """For each row, the sum over its bin."""
     return bins.of_rows(bins.add_up(values))
 

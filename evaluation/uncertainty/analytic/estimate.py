@@ -16,7 +16,7 @@ from lossary.evaluation.uncertainty.analytic.score_test import (
     roc_dispersion,
     wilson_limits,
 )
-from lossary.evaluation.uncertainty.analytic.sums import GROUP, Sums, design_variances
+from lossary.evaluation.uncertainty.analytic.sums import GROUP, KeyedSums, design_variances
 from lossary.evaluation.uncertainty.cells import Cell
 from lossary.evaluation.uncertainty.results import Limits, no_limits
 from lossary.evaluation.uncertainty.scarce_classes import ENOUGH, effective_sizes, scarce_class
@@ -61,7 +61,7 @@ def _class_count(linear: Linearisation, part: int) -> int:
     return 1 if (classes := linear.classes[part]) is None else len(classes.labels)
 
 
-def _by_class(sums: Sums, groups: int, clustered: bool, count: int) -> _Classes:
+def _by_class(sums: KeyedSums, groups: int, clustered: bool, count: int) -> _Classes:
     places = sums.keys[GROUP] * count + sums.keys[-1]
     weights, squares = sums.totals
     columns = weights, squares, np.square(weights) if clustered else squares

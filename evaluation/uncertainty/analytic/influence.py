@@ -12,9 +12,9 @@ from lossary.catalog.kinds.rows import Rows
 from lossary.catalog.scoring.groups import Key
 from lossary.catalog.scoring.scoring import Scoring
 from lossary.catalog.scoring.tally import Outcome, Tally
-from lossary.evaluation.uncertainty.analytic.coordinates import Table
+from lossary.evaluation.uncertainty.analytic.coordinates import CellWeights
 from lossary.evaluation.uncertainty.analytic.linearise import RocArea, Smooth, is_users, linearise
-from lossary.evaluation.uncertainty.analytic.sums import Sums, pool, sums_of, weight_sums
+from lossary.evaluation.uncertainty.analytic.sums import KeyedSums, pool, sums_of, weight_sums
 from lossary.evaluation.uncertainty.bins import bins_of
 from lossary.evaluation.uncertainty.cells import Cell
 from lossary.losses.facts import Floats
@@ -34,9 +34,9 @@ class Term(NamedTuple):
 class Totals(NamedTuple):
     """All that the limits need of the rows. Weights are in units of `Linearisation.scale`."""
 
-    influence: Sums
+    influence: KeyedSums
     """Of each number, by group, stratum and cluster."""
-    weights: dict[int, Sums]
+    weights: dict[int, KeyedSums]
     """For some parts: of the weights and their squares, by the same keys and the true class."""
     cell_squares: dict[int, Array]
     """For the parts that have a table: the squared weights in the cells, group after group."""
@@ -100,12 +100,12 @@ class Linearisation:
         """The codes of these groups. That of a group without weight is never read."""
         return np.array([self._codes.get(key, 0) for key in keys], np.intp)
 
-    def table_of(self, cell: Cell) -> Table | None:
+    def table_of(self, cell: Cell) -> CellWeights | None:
         """The table of a number that is a function of one confusion table alone."""
         first, *others = self.terms[cell]
         if others or isinstance(first.linear, RocArea) or len(first.linear.coordinates) > 1:
             return None
-        return table if isinstance(table := first.linear.coordinates[0], Table) else None
+        return table if isinstance(table := first.linear.coordinates[0], CellWeights) else None
 
     def totals(
         self,

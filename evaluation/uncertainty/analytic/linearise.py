@@ -17,7 +17,11 @@ from lossary.catalog.registry.from_function import from_function
 from lossary.catalog.scoring.tally import finished
 from lossary.catalog.summaries.base import Recipe, Sum, Summary
 from lossary.catalog.summaries.confusion import Confusion
-from lossary.evaluation.uncertainty.analytic.coordinates import COORDINATES, Coordinates, Table
+from lossary.evaluation.uncertainty.analytic.coordinates import (
+    COORDINATES,
+    CellWeights,
+    Coordinates,
+)
 from lossary.evaluation.uncertainty.analytic.delong import roc_influence
 from lossary.losses.errors import InputError, Message, Option
 from lossary.losses.facts import Floats
@@ -207,7 +211,7 @@ def linearise(
         return Smooth(measure, partial(_aggregated, measure), [as_sum], labels)
     columns = list(zip(*summaries, strict=True))
     if many:
-        _check_cells(key, len(Table.cells_of(columns[0])), len(summaries) * len(labels))
+        _check_cells(key, len(CellWeights.cells_of(columns[0])), len(summaries) * len(labels))
     coordinates = [
         COORDINATES[recipe.kind](column, recipe.args)
         for recipe, column in zip(measure._recipes(), columns, strict=True)

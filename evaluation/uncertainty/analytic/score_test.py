@@ -3,7 +3,7 @@
 import numpy as np
 
 from lossary.adapters.columns.arrays import Array
-from lossary.evaluation.uncertainty.analytic.coordinates import Table
+from lossary.evaluation.uncertainty.analytic.coordinates import CellWeights
 from lossary.evaluation.uncertainty.analytic.linearise import Smooth
 from lossary.losses.facts import Floats
 
@@ -105,7 +105,7 @@ def score_shifts(totals: Floats, row_weights: Floats, slopes: Floats, quantiles:
 class ScoreTest:
     """Limits for a function of a confusion table: its values at tables that χ² just accepts."""
 
-    def __init__(self, smooth: Smooth, table: Table, squares: Floats, scale: float) -> None:
+    def __init__(self, smooth: Smooth, table: CellWeights, squares: Floats, scale: float) -> None:
         self.smooth, self.table, self.scale = smooth, table, scale
         self.totals, self.squares = table.point / scale, squares.reshape(table.point.shape)
         true, predicted = table.pairs()

@@ -8,7 +8,7 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array
 from lossary.adapters.columns.weights import total_weight, weighted_sum
-from lossary.evaluation.uncertainty.bins import Bins, bins_of
+from lossary.evaluation.uncertainty.bins import KeyBins, bins_of
 from lossary.losses.facts import Floats
 
 GROUP, STRATUM, CLUSTER = range(3)
@@ -17,7 +17,7 @@ GROUP, STRATUM, CLUSTER = range(3)
 _CANCELLED = 1e-4
 
 
-class Sums(NamedTuple):
+class KeyedSums(NamedTuple):
     """For each combination of keys: its rows and, of each column, their total and spread."""
 
     keys: Array
@@ -27,17 +27,17 @@ class Sums(NamedTuple):
     squares: Floats
     """The sums of squared deviations from the combination's own mean."""
 
-    def renumbered(self, moves: Mapping[int, Array]) -> "Sums":
+    def renumbered(self, moves: Mapping[int, Array]) -> "KeyedSums":
         """With each code c of the key at some place replaced by `moves[place][c]`."""
         keys = [moves[at][own] if at in moves else own for at, own in enumerate(self.keys)]
         return self._replace(keys=np.array(keys))
 
-    def without_spread(self) -> "Sums":
+    def without_spread(self) -> "KeyedSums":
         """With each combination, such as a cluster, as a single row."""
         return self._replace(counts=np.ones_like(self.counts), squares=np.zeros_like(self.squares))
 
 
-def sums_of(bins: Bins, rows: int, columns: Iterable[Floats], spread: bool) -> Sums:
+def sums_of(bins: KeyBins, rows: int, columns: Iterable[Floats], spread: bool) -> KeyedSums:
     """Without `spread` the squares are left at 0: only the totals of clusters matter."""
     counts = bins.add_up(None, rows)
     totals, squares = [], []
@@ -45,12 +45,14 @@ def sums_of(bins: Bins, rows: int, columns: Iterable[Floats], spread: bool) -> S
         totals.append(total := bins.add_up(column))
         squares.append(_deviations(bins, column, total, counts) if spread else 0 * total)
     used = np.flatnonzero(counts)
-    return Sums(
+    return KeyedSums(
         bins.keys[:, used], counts[used], *(np.array(x)[:, used] for x in (totals, squares))
     )
 
 
-def weight_sums(bins: Bins, rows: int, classes: Array | None, weights: Floats | None) -> Sums:
+def weight_sums(
+    bins: KeyBins, rows: int, classes: Array | None, weights: Floats | None
+) -> KeyedSums:
     """The weights and their squares as two columns, with the class as one more key."""
     split = bins.split(classes)
     if bins.codes is not None or split.keys.shape[1] > 2:
@@ -68,10 +70,10 @@ def weight_sums(bins: Bins, rows: int, classes: Array | None, weights: Floats | 
             [weighted_sum(x, x) for x in parts],
         ]
     used = np.flatnonzero(counts)
-    return Sums(split.keys[:, used], counts[used], totals[:, used], 0 * totals[:, used])
+    return KeyedSums(split.keys[:, used], counts[used], totals[:, used], 0 * totals[:, used])
 
 
-def _deviations(bins: Bins, column: Floats, totals: Floats, counts: Floats) -> Floats:
+def _deviations(bins: KeyBins, column: Floats, totals: Floats, counts: Floats) -> Floats:
     means = totals / np.maximum(counts, 1)
     if bins.codes is None:  # one pass does, unless the mean is most of the column
         plain = weighted_sum(column, column)
@@ -80,7 +82,7 @@ def _deviations(bins: Bins, column: Floats, totals: Floats, counts: Floats) -> F
     return bins.add_up(np.square(column - bins.of_rows(means)))
 
 
-def pool(parts: Sequence[Sums], places: Sequence[int] | None = None) -> Sums:
+def pool(parts: Sequence[KeyedSums], places: Sequence[int] | None = None) -> KeyedSums:
     """The parts together, by the keys at `places` or by all of them."""
     if len(parts) == 1 and places is None:
         return parts[0]
@@ -95,7 +97,7 @@ def pool(parts: Sequence[Sums], places: Sequence[int] | None = None) -> Sums:
         sums = bins.add_up(column)
         apart = column / counts - bins.of_rows(sums / np.maximum(count, 1))
         total[at], square[at] = sums[used], bins.add_up(squares[at] + counts * apart**2)[used]
-    return Sums(bins.keys[:, used], count[used], total, square)
+    return KeyedSums(bins.keys[:, used], count[used], total, square)
 
 
 class Variances(NamedTuple):
@@ -107,14 +109,14 @@ class Variances(NamedTuple):
     dof: Floats
 
 
-def stratum_sizes(sums: Sums, clustered: bool) -> Floats:
+def stratum_sizes(sums: KeyedSums, clustered: bool) -> Floats:
     """The units of each stratum, over all groups."""
     if clustered:
         return np.bincount(pool([sums], [STRATUM, CLUSTER]).keys[0]).astype(np.float64)
     return np.bincount(sums.keys[STRATUM], sums.counts).astype(np.float64)
 
 
-def design_variances(sums: Sums, groups: int, clustered: bool) -> Variances:
+def design_variances(sums: KeyedSums, groups: int, clustered: bool) -> Variances:
     """Over the strata, n/(n - 1) times the squared deviations of the n units' totals.
 
     A group is a domain: a unit that has none of its rows still counts, with a total of 0.

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from lossary._cli.flags import settings
-from lossary._cli.inputs import check_not_read
+from lossary._cli.arguments.flags import settings
+from lossary._cli.arguments.inputs import check_not_read
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.models.estimators import model_name, takes_missing
 from lossary.evaluation.leaderboards.leaderboard import numbered
@@ -153,8 +153,8 @@ def prepare_features(
     _refuse_infinite(table, where)
     text = [column.name for column in table if column.dtype == pl.String]
     numeric = [name for name in table.columns if name not in text]
-    gaps = [name for name in numeric if table[name].has_nulls()]
-    fills = {name: bool(gaps) and not takes_missing(each) for name, each in models.items()}
+    nulls = [name for name in numeric if table[name].has_nulls()]
+    fills = {name: bool(nulls) and not takes_missing(each) for name, each in models.items()}
     notes = []
     if text:
         blank = "; missing is a category" * any(table[name].has_nulls() for name in text)
@@ -164,11 +164,11 @@ def prepare_features(
             f"Only the {_MOST_CATEGORIES - 1} commonest values are kept apart in "
             f"{format_labels(many)}. Leave out an id with --ignore."
         )
-    if gaps:
+    if nulls:
         ways = ["filled with the training fold's median"] * any(fills.values())
         if takers := [model_name(models[name]) for name in fills if not fills[name]]:
             ways.append(f"left to {', '.join(dict.fromkeys(takers))}")
-        notes.append(f"Missing numbers, {' or '.join(ways)}: {format_labels(gaps)}.")
+        notes.append(f"Missing numbers, {' or '.join(ways)}: {format_labels(nulls)}.")
     if not (text or any(fills.values())):
         return Prepared(dict(models), table.to_numpy(order="c"), notes)
     frame = _as_frame(pl.DataFrame([c.fill_null("") if c.name in text else c for c in table]))

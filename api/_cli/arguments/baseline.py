@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lossary._cli.inputs import check_not_read
-from lossary._cli.splitting import Splitting
+from lossary._cli.arguments.inputs import check_not_read
+from lossary._cli.arguments.splitting import Splitting
 from lossary.evaluation.leaderboards.board import Leaderboard
 from lossary.evaluation.leaderboards.head_to_head import on_rows_of, scored_like
 from lossary.evaluation.load import load

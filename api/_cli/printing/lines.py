@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lossary._cli.output import Format, print_rows
-from lossary._cli.requirements import Gate
+from lossary._cli.arguments.requirements import Gate
+from lossary._cli.printing.output import Format, print_rows
 
 Line = dict[str, Any]
 

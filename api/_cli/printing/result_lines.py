@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lossary._cli.lines import Line, Lines, difference_note
+from lossary._cli.printing.lines import Line, Lines, difference_note
 from lossary.catalog.scoring.groups import Segments
 from lossary.evaluation.leaderboards.board import Leaderboard
 from lossary.evaluation.leaderboards.head_to_head import compared_by_fold, compared_by_row

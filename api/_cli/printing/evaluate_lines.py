@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from lossary._cli.baseline import Baseline
-from lossary._cli.lines import Lines
-from lossary._cli.result_lines import board_lines, comparison_lines, evaluation_lines
+from lossary._cli.arguments.baseline import Baseline
+from lossary._cli.printing.lines import Lines
+from lossary._cli.printing.result_lines import board_lines, comparison_lines, evaluation_lines
 from lossary.evaluation.leaderboards.board import Leaderboard
 from lossary.evaluation.results.by_segment import horizon_segments, tested_segments
 from lossary.evaluation.results.result import Evaluation

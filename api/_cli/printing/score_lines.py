@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from lossary._cli.lines import Line, Lines, difference_note
+from lossary._cli.printing.lines import Line, Lines, difference_note
 from lossary.adapters.columns.classes import UNSEEN, format_labels
 from lossary.adapters.files.source import Source
 from lossary.catalog.kinds.base import kind_named

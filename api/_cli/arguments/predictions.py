@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lossary._cli.inputs import opened
+from lossary._cli.arguments.inputs import opened
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.columns.names import match_classes
 from lossary.adapters.files.column_names import matches

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from lossary._cli.inputs import Switch
+from lossary._cli.arguments.inputs import Switch
 from lossary.evaluation.resampling.sample import whole_number
 from lossary.evaluation.resampling.strategies import (
     CV,

@@ -1,0 +1,1 @@
+"""What the commands are given: flags, files, columns, models and requirements."""

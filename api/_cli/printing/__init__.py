@@ -1,0 +1,1 @@
+"""What the commands give: lines of results, in any format."""
