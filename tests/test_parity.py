@@ -10,11 +10,15 @@ import polars as pl
 import properscoring
 import pytest
 from scipy.special import log_softmax, softmax
+from scipy.stats import entropy
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 import lossary as lo
 from lossary._cli import main
+from lossary.catalog.kinds.names import kind_names
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*homogeneity is shifted in resamples")
 
 ROWS = 60
 rng = np.random.default_rng(0)
@@ -44,6 +48,7 @@ class Case(NamedTuple):
     options: dict[str, Any] = {}  # noqa: RUF012
     method: str = "predict"
     """That of a model which gives the prediction."""
+    refused: tuple[str, ...] = ()
 
 
 CHURN = {"positive": "churn"}
@@ -123,8 +128,60 @@ CASES = {
         ),
     ),
 }
+TAGS, GRADES = LOGITS + SPREAD > 0, np.argsort(SPREAD + LOGITS)
+EVENTS = {"time": SHARE, "event": LEFT}
+_PAIRS = (SHARE[:, None] < SHARE) * LEFT[:, None] * np.outer(W, W)
+HARRELL = (_PAIRS * (NOISE[:, None] > NOISE)).sum() / _PAIRS.sum()
+_JOINT = pd.crosstab(PET, GUESS, W, aggfunc="sum").to_numpy()
+NOT_A_MEAN = ("per_observation", "analytic")
+# These need a model of their own field, with which their families' tests evaluate them.
+OF_OTHER_TRUTHS = {
+    "risk": Case(
+        "concordance", EVENTS, {"p": NOISE}, HARRELL, {"prediction": "risk"}, refused=NOT_A_MEAN
+    ),
+    "time": Case(
+        "concordance", EVENTS, {"p": 9 - NOISE}, HARRELL, {"prediction": "time"}, refused=NOT_A_MEAN
+    ),
+    "survival": Case(
+        "survival_brier(time=0.5)",
+        {"time": SHARE, "event": np.ones(ROWS, int)},
+        {"p": P},
+        mean(((SHARE > 0.5) - P) ** 2),
+        refused=("analytic",),
+    ),
+    "label_set": Case(
+        "subset_accuracy",
+        named("abc", TAGS.astype(int)),
+        named(["p_a", "p_b", "p_c"], (LOGITS > 0).astype(int)),
+        metrics.accuracy_score(TAGS, LOGITS > 0, sample_weight=W),
+    ),
+    "label_scores": Case(
+        "coverage_error",
+        named("abc", (GRADES > 0).astype(int)),
+        named(["p_a", "p_b", "p_c"], TABLE),
+        metrics.coverage_error(GRADES > 0, TABLE, sample_weight=W),
+    ),
+    "ranking": Case(
+        "ndcg",
+        named("abc", GRADES),
+        named(["p_a", "p_b", "p_c"], TABLE),
+        metrics.ndcg_score(GRADES, TABLE, sample_weight=W),
+    ),
+    "cluster": Case(
+        "homogeneity",
+        {"y": PET},
+        {"p": GUESS},
+        1 - (entropy(_JOINT.ravel()) - entropy(_JOINT.sum(axis=0))) / entropy(_JOINT.sum(axis=1)),
+        refused=NOT_A_MEAN,
+    ),
+}
+EVERY = CASES | OF_OTHER_TRUTHS
 SOURCES = ["arrays", "pandas", "polars", "LazyFrame", "CSV", "Parquet", "Dask"]
-each_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+each_case = pytest.mark.parametrize("case", EVERY.values(), ids=EVERY)
+
+
+def test_every_kind_has_a_case():
+    assert {name.partition(",")[0].replace(" ", "_") for name in EVERY} == set(kind_names())
 
 
 def lone(columns):
@@ -157,16 +214,20 @@ def arguments(case, source, folder):
 def test_in_python(case, source, tmp_path):
     y, pred, given = arguments(case, source, tmp_path)
     measure, drawn = case.measure, {"resamples": 200, "rng": 0}
-    comparison = lo.compare(measure, y, pred, pred, **given, **drawn)
-    found = {
-        "score": lo.score(measure, y, pred, **given),
-        "per_observation": lo.per_observation(measure, y, pred, **given).mean(),
-        "report": lo.report(measure, y, pred, **given)["value"][0],
-        "bootstrap": lo.interval(measure, y, pred, **given, **drawn).estimate,
-        "analytic": lo.interval(measure, y, pred, **given, method="analytic").estimate,
-        "compare": comparison.a,
+    calls = {
+        "score": lambda: lo.score(measure, y, pred, **given),
+        "per_observation": lambda: lo.per_observation(measure, y, pred, **given).mean(),
+        "report": lambda: lo.report(measure, y, pred, **given)["value"][0],
+        "bootstrap": lambda: lo.interval(measure, y, pred, **given, **drawn).estimate,
+        "analytic": lambda: lo.interval(measure, y, pred, **given, method="analytic").estimate,
+        "compare": lambda: lo.compare(measure, y, pred, pred, **given, **drawn).a,
     }
-    assert found == pytest.approx(dict.fromkeys(found, case.right))
+    for name in case.refused:
+        with pytest.raises(lo.InputError, match=r"per-observation|bootstrap"):
+            calls.pop(name)()
+    assert {name: call() for name, call in calls.items()} == pytest.approx(
+        dict.fromkeys(calls, case.right)
+    )
 
 
 @pytest.mark.parametrize("source", SOURCES)
@@ -231,7 +292,7 @@ def echo(case):
     return type("Echo", bases, {"fit": fit, case.method: output})()
 
 
-@each_case
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_with_a_model(case):
     X, y = pd.DataFrame(case.pred), pd.DataFrame(case.y).squeeze()
     model, options = echo(case).fit(X, y), {"operation": case.method, **case.options}

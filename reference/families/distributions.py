@@ -42,7 +42,7 @@ def _of_distributions(entry: Entry, measure: Measure) -> list[Chart]:
 
 def _of_levels(entry: Entry, measure: Measure) -> list[Chart]:
     def at(level: float) -> Callable[[float], float]:
-        return lambda x: measure(levels=[level])(_BELL, _normal(x), prediction=NORMAL)[level]
+        return lambda x: measure(_BELL, _normal(x), levels=[level], prediction=NORMAL)[level]
 
     lines = [
         traced(f"level {level:g}", at(level), _SPREADS, f"c{number}")
