@@ -29,12 +29,7 @@ def weight_where(condition: pl.Expr) -> pl.Expr:
     return (W * condition).sum()
 
 
-def auc() -> pl.Expr:
-    """For rows in rising order of score. Unlike lossary, it takes no care over ties."""
-    negatives = W * (1 - Y)
-    return (W * Y * negatives.cum_sum()).sum() / (W * Y).sum() / negatives.sum()
-
-
+NEGATIVES = W * (1 - Y)
 IN_POLARS = {
     "mse": mean((Y - P) ** 2),
     "r2": 1 - mean((Y - P) ** 2) / mean(centred(Y) ** 2),
@@ -43,7 +38,7 @@ IN_POLARS = {
     "log_loss": mean(-pl.when(Y == 1).then(P).otherwise(1 - P).log()),
     "accuracy": mean(Y == P),
     "f1": 2 * weight_where(Y * P) / weight_where(Y + P),
-    "auc": auc(),
+    "auc": (W * Y * pl.col("below")).sum() / (W * Y).sum() / NEGATIVES.sum(),
 }
 MANY_CLASSES = """
 import numpy as np, lossary as lo
@@ -65,7 +60,9 @@ def table(measure: str, rows: int) -> pl.DataFrame:
 
 
 def in_polars(measure: str, frame: pl.DataFrame) -> pl.Series:
-    rows = frame.lazy().sort("p") if measure == "auc" else frame.lazy()
+    rows = frame.lazy()
+    if measure == "auc":  # the quickest of four ways to write it, which takes no care over ties
+        rows = rows.sort("p").with_columns(below=NEGATIVES.cum_sum().over("group"))
     return rows.group_by("group").agg(value=IN_POLARS[measure]).sort("group").collect()["value"]
 
 
