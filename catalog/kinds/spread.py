@@ -142,6 +142,15 @@ class Predictive(Spread):
         return self if own.name == self.name else None
 
 
+def two_draws(key: str) -> InputError:
+    return InputError(
+        f"{key} reads two columns as a lower and an upper bound, but another measure takes them "
+        "for draws. If they are bounds, give their levels, as in ",
+        Option("prediction", "quantiles(0.1, 0.9)"),
+        ".",
+    )
+
+
 def quantiles_at(parameters: Mapping[str, Any]) -> Kind | None:
     """The kind of the quantiles at a measure's `levels`, if it has any."""
     levels = parameters.get("levels")

@@ -12,7 +12,7 @@ from lossary.adapters.columns.levels import Levels, rising_order
 from lossary.catalog.kinds.base import Example, Forecasts, Given, Matched
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Rows
-from lossary.catalog.kinds.spread import NORMAL, Predictive
+from lossary.catalog.kinds.spread import NORMAL, Predictive, two_draws
 from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import Floats
 
@@ -43,6 +43,11 @@ class Ensemble(Predictive):
 
     def quantiles(self, matched: Matched, levels: Levels, key: str) -> Floats:
         return np.quantile(matched.pred, levels, axis=1).T
+
+    def bounds(self, matched: Matched, alpha: float | None, key: str) -> Floats:
+        if matched.pred.shape[1] == 2:
+            raise two_draws(key)
+        return super().bounds(matched, alpha, key)
 
     def means(self, matched: Matched, key: str) -> Floats:
         return matched.pred.mean(axis=1)  # type: ignore[no-any-return]

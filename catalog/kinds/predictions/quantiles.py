@@ -1,5 +1,6 @@
 """Some quantiles of each row's predicted distribution."""
 
+import math
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -109,7 +110,9 @@ class Quantiles(Predictive):
 
     def bounds(self, matched: Matched, alpha: float | None, key: str) -> Floats:
         own = self.levels_of(matched.columns, key)
-        if len(own) > 1 and (alpha is None or len(own) == 2):
+        # Two levels that leave out alpha need not be central.
+        fitting = alpha is None or (len(own) == 2 and math.isclose(max(own) - min(own), 1 - alpha))
+        if len(own) > 1 and fitting:
             return self.quantiles(matched, (min(own), max(own)), key)
         return super().bounds(matched, alpha, key)
 
