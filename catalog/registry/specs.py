@@ -89,7 +89,7 @@ def check_used(options: Options, measures: Mapping[str, Measure]) -> None:
     listed = options.classes is not None and options.class_weights is None
     listed &= not any(one._kind.truth.has_classes for one in each)
     if (named or listed) and all(one.task != CLASS.task for one in each):
-        readers = "measures of labels, probabilities or ranks"
+        readers = "measures of one class a row"
         _warn_unused("positive" if named else "classes", measures, readers)
 
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, get_args
 
 from lossary.adapters.models.deviations import offers
-from lossary.adapters.models.estimators import Operation, model_kind, model_name
+from lossary.adapters.models.estimators import Operation, makes_clusters, model_kind, model_name
 from lossary.catalog.kinds.base import Kind, kind_named
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.truths import CLASS, NUMBER
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.from_function import check_pos_label
 from lossary.catalog.scoring.plan import describe, kinds_held, kinds_read
-from lossary.losses.errors import InputError, Message, Option
+from lossary.losses.errors import InputError, Message, Option, warn
 from lossary.losses.stored import record
 
 GIVES: dict[str, str] = {"predict_proba": "probability", "decision_function": "score"}
@@ -95,8 +95,7 @@ def kind_wanted(key: str, measure: Measure, y: Any, options: Options) -> Kind:
 
 def as_given(kind: Kind, options: Options) -> ResponseMethod:
     """For a column of predictions that no model's method explains, and is read as `kind`."""
-    labelled = kind.truth.has_classes or kind.truth.numeric is False
-    holds = options.prediction or (kind.spec if labelled else None)
+    holds = options.prediction or (None if kind.truth.task == NUMBER.task else kind.spec)
     return ResponseMethod("predict", kind.truth.task, holds)
 
 
@@ -133,6 +132,11 @@ def _natural(key: str, kind: Kind, model: Any, labelled: bool) -> Any:
             "as rms; or, if it predicts probabilities or scores, pass ",
             Option("operation", "predict"),
             ".",
+        )
+    if kind.truth is CLASS and makes_clusters(model):
+        warn(
+            f"{key} takes the clusters of {model_name(model)} for classes, but they are numbered "
+            "at will. Ask for a measure such as adjusted_rand."
         )
     return next((each for each in kind.methods if offers(model, each)), kind.methods[-1])
 
@@ -190,7 +194,9 @@ def _check_prediction(key: str, response: ResponseMethod, said: str | None, labe
     gives = _gives(response.operation, said)
     if (response.classifies or response.task is None) and gives != said:
         wanted = [name for name in kind_named(said).methods if _gives(name, said) == said]
-        instead = Message(", and pass ", Option("operation", wanted[0])) if wanted else ""
+        instead = (
+            Message(", or keep it and pass ", Option("operation", wanted[0])) if wanted else ""
+        )
         raise InputError(
             f"{key} reads {response.operation}, which does not fit ",
             Option("prediction", said),

@@ -18,10 +18,10 @@ from lossary.adapters.models.estimators import (
     model_name,
 )
 from lossary.adapters.models.features import features, pandas_index, positions, row_count
-from lossary.catalog.kinds.base import kind_of_units, usual_for
+from lossary.catalog.kinds.base import kind_named, kind_of_units, usual_for
 from lossary.catalog.kinds.options import Options, split_options
 from lossary.catalog.kinds.truths import check_one_class_a_row
-from lossary.catalog.measures.measure import asks_for_labels
+from lossary.catalog.measures.measure import Measure, asks_for_labels
 from lossary.catalog.registry.specs import resolve_all
 from lossary.evaluation.folds import target, timeline
 from lossary.evaluation.folds.fold_scorer import FoldScorer
@@ -30,7 +30,11 @@ from lossary.evaluation.folds.groupings import (
     check_folds_keep_units,
     units_in,
 )
-from lossary.evaluation.folds.response_methods import ResponseMethod, choose_responses
+from lossary.evaluation.folds.response_methods import (
+    ResponseMethod,
+    choose_responses,
+    stated_operations,
+)
 from lossary.evaluation.resampling.folds import described, make_folds, strategy_of
 from lossary.evaluation.resampling.sample import Fold, Sample, group_labels
 from lossary.losses.errors import Argument, InputError, Option
@@ -98,10 +102,7 @@ def set_up(
     # The classes also serve the model and the folds, whatever the measures.
     measures = resolve_all(measure, parameters, options._replace(positive=None, classes=None))
     joint = target.joint_truth(measures)
-    labelled = not joint and (
-        kind == "classifier"
-        or (kind is None and (hasattr(model, "predict_proba") or target.holds_labels(y)))
-    )
+    labelled = not joint and _predicts_labels(model, y, measures, operation, options)
     responses = choose_responses(model, measures, operation, options, labelled, y)
     if options.link != "linear" and not any(each.is_linked for each in responses.values()):
         raise InputError(
@@ -166,6 +167,18 @@ def set_up(
     )
     note = _weighting(weights is not None, options.class_weights is not None, fit_weights)
     return Setup(X, y_fit, context, fold_scorer, sample, folds, described(strategy), note)
+
+
+def _predicts_labels(
+    model: Any, y: Any, measures: dict[str, Measure], operation: Any, options: Options
+) -> bool:
+    """A model that does not say is judged by `y`, unless `predict` is said to give scores."""
+    if (kind := model_kind(model)) is not None or hasattr(model, "predict_proba"):
+        return kind in (None, "classifier")
+    stated = stated_operations(operation, list(measures))
+    told = (measures[key] for key, each in stated.items() if each == "predict")
+    kinds = [kind_named(options.prediction), *(each._kind for each in told)]
+    return target.holds_labels(y) and not any(each.by_class for each in kinds)
 
 
 def _options(keywords: dict[str, Any], where: Any) -> tuple[Options, dict[str, Any]]:
