@@ -61,7 +61,7 @@ def intervals(result: ScoredFolds, keys: Sequence[str], spec: IntervalSpec) -> d
         why = reason(key, result._results)
         test = _fold_test(result, (key, label), value, values, why, spec.level, folds)
         measure = result._fold_scorer.measures[key]
-        if not measure._given and measure.about.range[0] <= value <= measure.about.range[1]:
+        if measure.about.range[0] <= value <= measure.about.range[1]:
             limits = np.clip([test["low"], test["high"]], *measure.about.range)
             test["low"], test["high"] = limits.tolist()
         if measure._grouping and measure._bias:

@@ -111,7 +111,9 @@ def _target(scoring: Scoring, columns: Columns, rows: Array, size: int) -> Targe
     for own in (part.rows for part in scoring.parts if part.rows.reading.labels and not classed):
         labels = Labels(own.y, own.reading.labels[0]).take(places)  # type: ignore[index]
     if joint := joint_truth(scoring.measures):
-        values, names = joint.read(columns.y_true, scoring.options)
+        # The predictions may have named further labels, or put them in another order.
+        listed = scoring.parts[0].rows.reading.columns if joint.has_classes else None
+        values, names = joint.read(columns.y_true, scoring.options._replace(classes=listed))
     elif others := _of_one_view([e for e in scoring.parts if e.view.truth.numeric is not False]):
         values = _side_by_side([part.rows.y for part in others])[places]
         names = [part.target for part in others] if others[0].target is not None else None

@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from lossary.adapters.columns.classes import Classes, with_positive
+from lossary.adapters.columns.classes import with_positive
 from lossary.adapters.columns.indexes import check_indexes
 from lossary.adapters.models.deviations import KeptOutputs
 from lossary.adapters.models.estimators import Operation
 from lossary.catalog.confusion_matrix import ConfusionMatrix, shown
 from lossary.catalog.kinds.base import Description, Kind, kind_named
 from lossary.catalog.kinds.options import PUBLIC, Options
-from lossary.catalog.kinds.spread import Predictive
+from lossary.catalog.kinds.spread import Predictive, two_draws
 from lossary.catalog.kinds.truths import refuse_several_labels
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.measures.skipping import unskipped
@@ -66,12 +66,15 @@ def rescored(result: Result, asked: Any, keywords: Mapping[str, Any]) -> Result:
     responses = _responses(old, changed, operations, options, results[0].predictions)
     held = options._replace(prediction=stated.get("prediction") or _held(old) or options.prediction)
     responses = agreed(old.measures | measures, old.responses | responses, held)
+    if "prediction" not in stated:
+        _check_bounds_stay(old, responses)
     new = FoldScorer(measures, responses, old.target, options)
     new = new._replace(target=_completed(new, within))
     if stated.get("positive") is not None and (classes := new.target.classes):
         chosen = with_positive(classes.known, options.positive)._replace(ordered=classes.ordered)
         new = new._replace(target=new.target._replace(classes=chosen))
-        results = [_turned(each, old, classes, chosen) for each in results]
+        if classes.pivot != chosen.pivot:
+            results = [_turned(each, new) for each in results]
     if within:
         folds = [each.fold for each in results]
         check_folds_keep_units(folds, result._used_rows(), new.target.groupings or {})
@@ -135,6 +138,13 @@ def _held(old: FoldScorer) -> str | None:
     return next((kind.spec for kind in kinds if isinstance(kind, Predictive)), None)
 
 
+def _check_bounds_stay(old: FoldScorer, responses: Mapping[str, ResponseMethod]) -> None:
+    for key, each in old.measures.items():
+        bounds = each._kind.name == "interval" and old.responses[key].prediction is None
+        if bounds and responses[key].prediction == "ensemble":
+            raise two_draws(key)
+
+
 def _truth(truth: target.Target) -> Any:
     if truth.values is not None or truth.labels is None:
         return truth.values
@@ -151,8 +161,8 @@ def _responses(
     target.joint_truth(old.measures | measures)
     reads = [each.prediction for each in old.responses.values() if each.operation == "predict"]
     stated = set(operations.values()) - {None, "predict"}
-    if not stated and any(kind_named(each).graded for each in reads):
-        # One column holds the probabilities or scores, so it is read as `score` would.
+    if not stated and any(map(_stands_for_another, reads)):
+        # One column holds what a model has another method for, so it is read as `score` would.
         columns = Description(table=outputs["predict"].ndim > 1)
         kinds = kinds_read(old.measures | measures, columns, options)
         return {key: as_given(kinds[key], options) for key in measures}
@@ -169,6 +179,14 @@ def _responses(
         kind, operation = kind_wanted(key, each, y, options), operations.get(key)
         if not operation and not outputs.keys() & kind.methods:
             operation = _operation_told(old, kind, options)
+        if not operation and kind.truth.has_classes and set(reads) == {"cluster"}:
+            raise InputError(
+                f"{key} reads classes, but the evaluation took predict for clusters, which are "
+                "numbered at will. Ask for a measure such as adjusted_rand; or, if they are "
+                "classes, pass ",
+                Option("operation", "predict"),
+                ".",
+            )
         wanted = [operation] if operation else list(kind.methods)
         if points and {"predict", "predict_std"} <= set(wanted):  # the model may know their spread
             wanted.remove("predict")
@@ -184,6 +202,11 @@ def _responses(
         unchanged = known is not None and options.prediction == old.options.prediction
         found[key] = known if known and unchanged else choose(key, operation)
     return found
+
+
+def _stands_for_another(prediction: str | None) -> bool:
+    kind = kind_named(prediction)
+    return kind.graded or "predict" not in kind.methods
 
 
 def _operation_told(old: FoldScorer, kind: Kind, options: Options) -> Operation | None:
@@ -227,14 +250,20 @@ def _completed(new: FoldScorer, within: Mapping[str, Any]) -> target.Target:
     return truth._replace(groupings=groupings)
 
 
-def _turned(result: FoldResult, old: FoldScorer, before: Classes, after: Classes) -> FoldResult:
-    """With each lone column of probabilities or scores made that of the new positive class."""
-    if before.pivot == after.pivot:
-        return result
+def _turned(result: FoldResult, new: FoldScorer) -> FoldResult:
+    """With each lone column of probabilities or scores made that of the other class."""
     outputs = dict(result.predictions)
-    for operation, kind in old.kinds_kept(outputs).items():
-        if outputs[operation].ndim == 1:
-            outputs[operation] = kind.complement(outputs[operation])
+    for operation, kind in new.kinds_kept(outputs).items():
+        if outputs[operation].ndim > 1:
+            continue
+        outputs[operation] = kind.complement(outputs[operation])
+        for key in new.measures:
+            if new.responses[key].operation == operation and not new.responses[key].has_classes:
+                raise InputError(
+                    Option("positive"),
+                    f" turns the kept column to the other class, but {key} reads it as it is. "
+                    "Score them apart.",
+                )
     return result._replace(predictions=outputs)
 
 

@@ -99,17 +99,22 @@ def data_notes(result: ScoredFolds) -> Iterator[str]:
     """Where the weights went, which class is positive, and from which threshold."""
     yield result._weighting
     classes = result._fold_scorer.target.classes
-    read = result._fold_scorer.responses.values()
-    unclassed = all(each.reads_labels and not each.classifies for each in read)
-    if classes is not None and classes.positive is not None and not unclassed:
+    if classes is not None and classes.positive is not None and _reads_classes(result):
         yield f"The positive class is {classes.labels[classes.positive]!r}."
     if (threshold := _threshold(result)) is not None:
         yield f"The threshold is {threshold:g}."
 
 
+def _reads_classes(result: ScoredFolds) -> bool:
+    """Clusters have labels too, but no classes."""
+    read = result._fold_scorer.responses.values()
+    unclassed = all(each.reads_labels and not each.classifies for each in read)
+    return result._fold_scorer.target.classes is not None and not unclassed
+
+
 def _operation_notes(result: ScoredFolds) -> Iterator[str]:
     """For a classifier, which method each measure read."""
-    if result._fold_scorer.target.classes is not None and result._resampling:
+    if _reads_classes(result) and result._resampling:
         for operation in dict.fromkeys(result.operation.values()):
             keys = [key for key, each in result.operation.items() if each == operation]
             yield f"From {operation}: {', '.join(keys)}."

@@ -1,0 +1,114 @@
+"""A prediction keeps its meaning, whichever measure reads it and whenever it is asked for."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+from sklearn.cluster import KMeans
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import KFold, cross_val_predict
+
+import lossary as lo
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(90, 2))
+Y = X[:, 0] + RNG.normal(size=90)
+CHURN, P = np.where(Y > 0, "yes", "no"), 1 / (1 + np.exp(-X[:, 0]))
+BOUNDS = X[:, :1] + [-1, 1]
+given = lo.Evaluation.of_predictions
+
+
+@pytest.mark.parametrize(("other", "options"), [("mae", {}), ("mrr", {"query": Y.argsort() // 30})])
+def test_a_new_positive_class_does_not_turn_what_other_measures_read(other, options):
+    e = given([other, "auc"], (Y > 0) * 1, P, **options)
+    with pytest.raises(lo.InputError, match=f"{other} reads it as it is"):
+        e.score([other, "auc"], positive=0)
+    turned = e.score("precision", threshold=0.5, positive=0).measurement["precision"]
+    assert turned == pytest.approx(metrics.precision_score(Y <= 0, P <= 0.5))
+
+
+def test_bounds_are_not_taken_for_two_draws():
+    both = ["interval_score(0.2)", "crps"]
+    model = lo.model(fit=lambda X, y: "fitted", predict=lambda _, X: X[:, :1] + [-1, 1])
+    for call in (
+        lambda: lo.score(both, Y, BOUNDS),
+        lambda: lo.evaluate(model, X, Y, measure=both),
+        lambda: given(both[0], Y, BOUNDS).score("crps"),
+        lambda: lo.evaluate(model, X, Y, measure=both[0]).score("crps"),
+    ):
+        with pytest.raises(lo.InputError, match="takes them for draws"):
+            call()
+    e = given(both[0], Y, BOUNDS).score(both, prediction="quantiles(0.1, 0.9)")
+    outside = (abs(Y - X[:, 0]) - 1).clip(0)
+    assert e.measurement[both[0]] == pytest.approx(np.mean(2 + 10 * outside))
+
+
+def test_two_levels_must_leave_out_alpha():
+    with pytest.raises(lo.InputError, match=r"quantile at 0\.25"):
+        lo.coverage(Y, BOUNDS, alpha=0.5, prediction="quantiles(0.1, 0.9)")
+    share = lo.coverage(Y, BOUNDS, alpha=0.15, prediction="quantiles(0.1, 0.95)")
+    assert share == pytest.approx(np.mean(abs(Y - X[:, 0]) <= 1))
+
+
+def test_given_survival_curves_are_scored_again_at_their_own_times(tmp_path):
+    time, curves = np.exp(-Y), np.column_stack([1 - P / 2, 1 - P])
+    given("integrated_brier(times=[0.5, 2])", lo.Survival(time, time > 0), curves).save(
+        path := tmp_path / "curves.lossary"
+    )
+    e = lo.load(path)
+    found = e.score({"brier": "survival_brier(time=2)", "auc": "dynamic_auc(time=2)"}).measurement
+    expected = {
+        "brier": np.mean(((time > 2) - (1 - P)) ** 2),
+        "auc": metrics.roc_auc_score(time <= 2, P),
+    }
+    assert found == pytest.approx(expected)
+    with pytest.raises(lo.InputError, match=r"times 0\.5, 2, but the measures ask for 3"):
+        e.score("survival_brier(time=3)")
+
+
+def test_given_sets_keep_the_labels_of_their_predictions():
+    sets = [{"a"}, {"b"}, {"a", "b"}, {"b"}]
+    scores = pd.DataFrame({"b": [0.1, 0.9, 0.8, 0.7], "a": [0.9, 0.6, 0.5, 0.1]})
+    e = given("log_loss", sets, scores, multilabel=True).score("auc", average="per_class")
+    assert e.measurement == {"auc": {"a": 0.75, "b": 1.0}}
+    said = [{"a", "c"}, {"b"}, {"a"}, {"b"}]
+    e = given("subset_accuracy", sets, said).score("hamming_loss")
+    assert e.measurement["hamming_loss"] == pytest.approx(2 / 12)
+
+
+def test_clusters_are_not_taken_for_classes():
+    model, y = KMeans(2, n_init=1, random_state=0), (Y > 0) * 1
+    e = lo.evaluate(model, X, y, resampling=2)
+    assert "From predict" not in str(e)
+    with pytest.raises(lo.InputError, match="numbered at will"):
+        e.confusion_matrix()
+    with pytest.warns(lo.LossaryWarning, match="numbered at will"):
+        lo.evaluate(model, X, y, measure="accuracy", resampling=2)
+    e = lo.evaluate(LogisticRegression(), X, y, measure="adjusted_rand", resampling=3)
+    labels = cross_val_predict(LogisticRegression(), X, y, cv=KFold(3))
+    accuracy = e.score("accuracy", operation="predict").measurement["accuracy"]
+    assert accuracy == pytest.approx(np.mean(labels == y))
+
+
+@pytest.mark.parametrize(
+    ("predict", "options"),
+    [
+        (lambda _, X: X[:, 0], {"prediction": "logit"}),
+        (lambda _, X: 1 / (1 + np.exp(-X[:, 0])), {}),
+    ],
+)
+def test_predict_may_give_probabilities_of_classes_that_are_text(predict, options):
+    model = lo.model(fit=lambda X, y: "fitted", predict=predict)
+    e = lo.evaluate(model, X, CHURN, measure="log_loss", operation="predict", **options)
+    assert e.measurement["log_loss"] == pytest.approx(metrics.log_loss(CHURN, P))
+    assert e.confusion_matrix().matrix == pytest.approx(metrics.confusion_matrix(Y > 0, P >= 0.5))
+
+
+def test_the_advice_for_logits_keeps_them():
+    with pytest.raises(lo.InputError, match='keep it and pass operation="decision_function"'):
+        lo.evaluate(LogisticRegression(), X, CHURN, measure="log_loss", prediction="logit")
+
+
+def test_an_interval_stays_in_the_range_of_a_measure_with_parameters():
+    e = lo.evaluate(LogisticRegression(), X, CHURN, measure="fscore(beta=2)", resampling=2)
+    assert e.interval("fscore(beta=2)").high == 1
