@@ -57,7 +57,11 @@ def _of_one_group(rows: Rows, position: int, ranking: Ranking | None) -> Floats:
     map_blocks(lambda block: np.copyto(found[block], signed(block)), len(rows))
     map_blocks(lambda block: found.take(order[block], out=given[block], mode="wrap"), len(rows))
     influence = _of_sorted(ranked, given)
-    map_blocks(lambda block: found.put(order[block], influence[block], "wrap"), len(rows))
+
+    def put_back(block: slice) -> None:
+        found[order[block]] = influence[block]
+
+    map_blocks(put_back, len(rows))
     return found
 
 
