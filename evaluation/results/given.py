@@ -13,6 +13,7 @@ from lossary.adapters.columns.labels import Labels, encode, plain_label
 from lossary.adapters.columns.probabilities import align
 from lossary.adapters.models.features import pandas_index
 from lossary.catalog.kinds.base import kind_named
+from lossary.catalog.kinds.multilabel.tables import Side
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.spread import Derived
 from lossary.catalog.scoring.columns import Columns
@@ -138,6 +139,10 @@ def _output(scoring: Scoring, given: Any, target: Target, rows: Array) -> tuple[
     if labels and any(part.view.kind.by_class for part in scoring.parts):
         values = numbers(given, Y_PRED)[rows]
         return align(labels, values, column_names(given), classes, None)[1], options
+    if target.names and kind_named(options.prediction).by_class and not labels:
+        # Several labels a row. A measure may have had its logits converted.
+        table = kind_named("label_scores").convert(given, options)
+        return Side.of(table, given, Y_PRED).table(target.names)[rows], options
     for kind in (part.view.kind for part in scoring.parts):
         if isinstance(kind, Derived):
             source, table = kind.source.whole(given, scoring.size + scoring.dropped)

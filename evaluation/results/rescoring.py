@@ -168,7 +168,8 @@ def _responses(
         return {key: as_given(kinds[key], options) for key in measures}
     model = KeptOutputs(**dict.fromkeys(outputs))
     labelled, y = old.target.classes is not None, old.target.values
-    points = None in reads and outputs["predict"].ndim == 1 and options.prediction is None
+    lone = None in reads and outputs["predict"].ndim == 1 and not outputs["predict"].dtype.names
+    points = lone and options.prediction is None
 
     def choose(key: str, operation: Any) -> ResponseMethod:
         own = {key: measures[key]}
@@ -188,7 +189,10 @@ def _responses(
                 ".",
             )
         wanted = [operation] if operation else list(kind.methods)
-        if points and {"predict", "predict_std"} <= set(wanted):  # the model may know their spread
+        # The model may know more than predict says: its points' spread, or its labels' chances.
+        used = ("predict", kind.truth.task) in (e[:2] for e in old.responses.values())
+        coarse = points if "predict_std" in wanted else labelled and not used
+        if coarse and "predict" in wanted[1:]:
             wanted.remove("predict")
         if not (kept := [name for name in wanted if name in outputs]):
             others = []

@@ -112,3 +112,39 @@ def test_the_advice_for_logits_keeps_them():
 def test_an_interval_stays_in_the_range_of_a_measure_with_parameters():
     e = lo.evaluate(LogisticRegression(), X, CHURN, measure="fscore(beta=2)", resampling=2)
     assert e.interval("fscore(beta=2)").high == 1
+
+
+def test_given_logits_of_several_labels_stay_logits():
+    tags = pd.DataFrame({"a": Y > 0, "b": Y > 1})
+    logits = pd.DataFrame({"b": X[:, 1], "a": X[:, 0]})
+    e = given("subset_accuracy", tags, logits, prediction="logit")
+    assert e.measurement["subset_accuracy"] == pytest.approx(metrics.accuracy_score(tags, X > 0))
+    expected = metrics.log_loss(tags.to_numpy().ravel(), 1 / (1 + np.exp(-X.ravel())))
+    assert e.score("log_loss").measurement["log_loss"] == pytest.approx(expected)
+
+
+def test_given_quantiles_serve_a_measure_of_intervals():
+    e = given("weighted_interval_score", Y, X[:, :1] + [-1, 0, 1], levels=[0.1, 0.5, 0.9])
+    share = e.score("coverage").measurement["coverage"]
+    assert share == pytest.approx(np.mean(abs(Y - X[:, 0]) <= 1))
+
+
+def test_hard_labels_do_not_stand_in_for_a_classifiers_ranking():
+    y, options = (Y > 0) * 1, {"query": np.arange(90) // 15, "resampling": 3}
+    e = lo.evaluate(LogisticRegression(), X, y, measure="accuracy", **options)
+    with pytest.raises(lo.InputError, match="Evaluate again with ndcg"):
+        e.score("ndcg")
+    e = lo.evaluate(LogisticRegression(), X, y, measure=["accuracy", "auc"], **options)
+    p = cross_val_predict(LogisticRegression(), X, y, cv=e.train_test_rows, method="predict_proba")
+    expected = metrics.ndcg_score(y.reshape(6, 15), p[:, 1].reshape(6, 15))
+    assert e.score("ndcg").measurement["ndcg"] == pytest.approx(expected)
+
+
+def test_the_advice_for_a_models_named_quantiles_can_be_followed():
+    model = lo.model(
+        fit=lambda X, y: "fitted", predict=lambda _, X: pd.DataFrame({"p90": X[:, 0], "p10": -9})
+    )
+    with pytest.raises(lo.InputError, match=r"prediction=.quantiles\(0.1, 0.9\)"):
+        lo.evaluate(model, X, Y, measure="crps")
+    e = lo.evaluate(model, X, Y, measure=["crps", "coverage"], prediction="quantiles(0.1, 0.9)")
+    assert e.measurement["coverage"] == pytest.approx(np.mean(X[:, 0] >= Y))

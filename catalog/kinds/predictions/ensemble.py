@@ -8,11 +8,11 @@ import numpy as np
 from lossary.adapters.columns.arrays import Array, column_names
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.columns.families import names_a_normal
-from lossary.adapters.columns.levels import Levels, rising_order
+from lossary.adapters.columns.levels import Levels, named_levels, rising_order
 from lossary.catalog.kinds.base import Example, Forecasts, Given, Matched
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.rows import Rows
-from lossary.catalog.kinds.spread import NORMAL, Predictive, two_draws
+from lossary.catalog.kinds.spread import NORMAL, Predictive, quantiles_at, two_draws
 from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import Floats
 
@@ -67,7 +67,8 @@ def _check_names(names: list[Any] | None) -> None:
     if names_a_normal(names):
         what, advice = "a mean and its spread", Option("prediction", NORMAL)
     elif len(names or ()) > 1 and rising_order(names):
-        what, advice = "quantiles", Option("prediction", "quantiles")
+        kind = quantiles_at({"levels": sorted(named_levels(names) or ()) or None})
+        what, advice = "quantiles", Option("prediction", kind.spec if kind else "quantiles")
     else:
         return
     raise InputError(

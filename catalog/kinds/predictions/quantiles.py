@@ -85,10 +85,9 @@ class Quantiles(Predictive):
         if levels := self.levels or columns:
             return levels
         raise InputError(
-            f"{key} needs the level of each quantile. Name the columns for them, as q0.1 and q0.9, "
-            "or pass them as in ",
+            f"{key} needs the level of each quantile. Pass them as in ",
             Option("prediction", "quantiles(0.1, 0.5, 0.9)"),
-            ".",
+            ". Unless a model gives them, the columns may be named for them, as q0.1 and q0.9.",
         )
 
     def quantiles(self, matched: Matched, levels: Levels, key: str) -> Floats:
