@@ -210,7 +210,8 @@ def test_one_fit_per_fold_and_one_prediction_per_operation():
 
     measures = ["log_loss", "brier", "auc", lo.SigmoidLoss()]
     result = lo.evaluate(Counting(), X, AMOUNT > 0, resampling=3, measure=measures)
-    assert result.pooled.keys() == result.per_observation.keys()
+    with pytest.warns(lo.LossaryWarning, match="Pooled, auc"):
+        assert result.pooled.keys() == result.per_observation.keys()
     assert calls == {"fit": 3, "predict_proba": 3}
 
 

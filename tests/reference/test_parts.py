@@ -44,9 +44,9 @@ def test_every_letter_of_a_formula_is_explained():
 
 def test_a_line_breaks_at_a_jump_and_not_at_rounding_or_between_whole_numbers():
     halves = [x / 2 for x in range(8)]
-    assert traced("", lambda x: x >= 2, halves).has_missing == [[4]]
-    assert traced("", lambda x: 1e-16 * (x >= 2), halves).has_missing == [[]]
-    assert traced("", lambda k: k >= 4, range(8)).has_missing == [[]]
+    assert traced("", lambda x: x >= 2, halves).gaps == [[4]]
+    assert traced("", lambda x: 1e-16 * (x >= 2), halves).gaps == [[]]
+    assert traced("", lambda k: k >= 4, range(8)).gaps == [[]]
 
 
 def test_a_caption_says_that_nothing_changes_only_if_no_line_does():

@@ -50,7 +50,7 @@ class Quantiles(Predictive):
             raise InputError(f"Quantiles cannot take these levels: {error}") from None
 
     def for_parameters(self, parameters: Mapping[str, Any]) -> Kind:
-        return quantiles_at(parameters) or self
+        return self if self.levels else quantiles_at(parameters) or self
 
     def joined(self, other: Kind) -> Kind:
         """The table has every level that some measure reads."""

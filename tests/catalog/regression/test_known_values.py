@@ -60,6 +60,13 @@ BY_HAND = {
     "rse": 13.5 / 12.75,
     "ccc": 2 * 0.4375 / (3.1875 + 0.0625 + 1),
     "willmott_d": 1 - 13.5 / (3.5**2 + 2.5**2 + 2 * 2.5**2),
+    "actual_to_expected": 13 / 9,
+    "mpe": (-1 + 0 + 2 * 0.5) / 4,
+    "rpd": math.sqrt(12.75 / 13.5),
+    "rpiq": (5 - 1.5) / math.sqrt(13.5 / 4),
+    "rmse_relative": math.sqrt(13.5 / 4) / (5 - 1),
+    "iic": 0.4375 / math.sqrt(3.1875 * 0.0625) * 1 / (5 / 3),
+    "normalized_gini": 1.75 / 1.875,
 }
 
 
