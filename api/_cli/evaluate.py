@@ -242,7 +242,7 @@ def evaluate(
         **parameters,
     }
     if saved:
-        options |= {"resampling": saved.folds_for(splitting, len(y)), "repeats": 1}
+        options |= {"resampling": saved.folds_for(splitting, len(y), bool(query)), "repeats": 1}
     spec, columns = spec_at(level), {source.column(name): batch.groups[name] for name in by} or None
     with connected(scheduler):
         result: Evaluation | Leaderboard

@@ -69,8 +69,8 @@ def _guess(source: Source, layout: Layout, options: Options, target: str, pred: 
         if source.looks_continuous(target):
             raise InputError(
                 f"{target!r} is continuous, but there are {len(pred)} columns of predictions. Say "
-                "what they are with -m, as in -m coverage for an interval; or compare two models "
-                "with --against."
+                "what they are with -m, as in -m coverage for an interval, or with --prediction "
+                "for quantiles, draws or a distribution; or compare two models with --against."
             )
         return "probability"
     if options.threshold is not None:

@@ -134,3 +134,10 @@ def test_a_backtest_of_series_by_horizon(run, results):
     assert [line["horizon"] for line in lines] == [1, 1, 2, 2, 3, 3]
     assert [line["value"] for line in lines] == pytest.approx(e.by_horizon()["value"])
     assert "Pass --series" in run(flags)[2]
+
+
+def test_queries_are_the_groups_of_a_saved_ranking(run, results):
+    flags = "evaluate rows.csv --target p_up --query day --model sklearn.linear_model.Ridge"
+    (old,) = results(f"{flags} --feature b --save old.lossary")
+    (new,) = results(f"{flags} --feature a --baseline old.lossary")
+    assert new["difference"] == pytest.approx(1 - old["value"])

@@ -30,8 +30,8 @@ class Baseline(NamedTuple):
             return cls(f"{next(iter(saved))} in {path.name}", saved._first)
         return cls(path.name, saved)
 
-    def folds_for(self, splitting: Splitting, size: int) -> Any:
-        """Its folds, unless the file's rows or the flags rule them out."""
+    def folds_for(self, splitting: Splitting, size: int, queried: bool) -> Any:
+        """Its folds, unless the file's rows or the flags rule them out. Queries are groups."""
         saved, unsplit = self.saved, Splitting(groups=splitting.groups, time=splitting.time)
         strategy, repeats = described(splitting.strategy()), splitting.repeats
         with self.blamed():
@@ -39,9 +39,9 @@ class Baseline(NamedTuple):
                 raise InputError("It holds predictions without folds. Pass it to lossary score.")
             if (rows := saved._fold_scorer.target.size) != size:
                 raise InputError(f"It has {rows:,} rows, and there are {size:,} here.")
-            if saved._groups is not None and not (splitting.groups or splitting.time):
+            if saved._groups is not None and not (splitting.groups or splitting.time or queried):
                 raise InputError(
-                    "Its folds have groups or dates. Name them with --groups or --time."
+                    "Its folds have groups or dates. Name them with --groups or --time, or --query."
                 )
             if splitting != unsplit and (strategy, repeats) != (saved._resampling, saved._repeats):
                 raise InputError(
