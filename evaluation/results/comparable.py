@@ -129,7 +129,6 @@ def _scale(key: str, fold_scorer: FoldScorer) -> str:
     own, read = measure._kind, kind_named(response.prediction)
     if own.name is None:
         return read.noun if response.is_linked else response.operation
-    if not own.by_class or own.raw:
+    if not own.by_class or own.raw or not measure._takes_scores:  # logits are probabilities
         return ""
-    linked = measure._takes_scores and response.is_linked
-    return read.noun + f" with the {fold_scorer.options.link} link" * linked
+    return read.noun + f" with the {fold_scorer.options.link} link" * response.is_linked

@@ -96,13 +96,17 @@ def title(result: ScoredFolds, subject: str | None = None) -> str:
 
 
 def data_notes(result: ScoredFolds) -> Iterator[str]:
-    """Where the weights went, which class is positive, and from which threshold."""
+    """Where the weights went, and how the predictions were read."""
     yield result._weighting
     classes = result._fold_scorer.target.classes
     if classes is not None and classes.positive is not None and _reads_classes(result):
         yield f"The positive class is {classes.labels[classes.positive]!r}."
     if (threshold := _threshold(result)) is not None:
         yield f"The threshold is {threshold:g}."
+    if any(each.prediction == "ensemble" for each in result._fold_scorer.responses.values()):
+        kept = result._results[0].predictions.get("predict")
+        if kept is not None and kept.ndim == 1:
+            yield "Each prediction is one number, and is scored as a distribution with no spread."
 
 
 def _reads_classes(result: ScoredFolds) -> bool:

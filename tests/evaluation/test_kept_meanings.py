@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.cluster import KMeans
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import BayesianRidge, LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_predict
 
 import lossary as lo
@@ -148,3 +148,19 @@ def test_the_advice_for_a_models_named_quantiles_can_be_followed():
         lo.evaluate(model, X, Y, measure="crps")
     e = lo.evaluate(model, X, Y, measure=["crps", "coverage"], prediction="quantiles(0.1, 0.9)")
     assert e.measurement["coverage"] == pytest.approx(np.mean(X[:, 0] >= Y))
+
+
+def test_logits_compare_with_probabilities_except_as_margins():
+    both = ["log_loss", "L1HingeLoss"]
+    logits, chances = given(both, CHURN, 2 * X[:, 0], prediction="logit"), given(both, CHURN, P)
+    sharper = metrics.log_loss(CHURN, 1 / (1 + np.exp(-2 * X[:, 0])))
+    found = logits.compare(chances, "log_loss")
+    assert found.a - found.b == pytest.approx(sharper - metrics.log_loss(CHURN, P))
+    with pytest.raises(lo.InputError, match="scales do not compare"):
+        logits.compare(chances, "L1HingeLoss")
+
+
+def test_a_leaderboard_says_which_model_gave_no_distribution():
+    models = {"bayes": BayesianRidge(), "ridge": Ridge()}
+    notes = str(lo.leaderboard(models, X, Y, measure="crps", resampling=2)).splitlines()
+    assert [line.split(":")[0] for line in notes if "no spread" in line] == ["ridge"]
