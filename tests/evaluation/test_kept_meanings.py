@@ -43,8 +43,8 @@ def test_bounds_are_not_taken_for_two_draws():
     assert e.measurement[both[0]] == pytest.approx(np.mean(2 + 10 * outside))
 
 
-def test_two_levels_must_leave_out_alpha():
-    with pytest.raises(lo.InputError, match=r"quantile at 0\.25"):
+def test_two_levels_should_leave_out_alpha():
+    with pytest.warns(lo.LossaryWarning, match=r"which leave out 0\.2\."):
         lo.coverage(Y, BOUNDS, alpha=0.5, prediction="quantiles(0.1, 0.9)")
     share = lo.coverage(Y, BOUNDS, alpha=0.15, prediction="quantiles(0.1, 0.95)")
     assert share == pytest.approx(np.mean(abs(Y - X[:, 0]) <= 1))

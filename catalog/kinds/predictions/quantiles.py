@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from lossary.adapters.columns.arrays import Array, column_names
 from lossary.adapters.columns.classes import format_labels
 from lossary.adapters.columns.levels import (
@@ -17,7 +19,7 @@ from lossary.adapters.columns.levels import (
 from lossary.catalog.kinds.base import Example, Given, Kind, Matched
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.spread import Predictive, quantiles_at
-from lossary.losses.errors import Y_PRED, InputError, Option
+from lossary.losses.errors import Y_PRED, InputError, Option, warn
 from lossary.losses.facts import Floats
 
 
@@ -109,9 +111,12 @@ class Quantiles(Predictive):
 
     def bounds(self, matched: Matched, alpha: float | None, key: str) -> Floats:
         own = self.levels_of(matched.columns, key)
-        # Two levels that leave out alpha need not be central.
-        fitting = alpha is None or (len(own) == 2 and math.isclose(max(own) - min(own), 1 - alpha))
-        if len(own) > 1 and fitting:
+        if alpha is not None and len(own) == 2 and not math.isclose(np.ptp(own), 1 - alpha):
+            warn(
+                f"{key} is for an interval that leaves out {alpha:g}, but reads the quantiles at "
+                f"{format_labels(own)}, which leave out {1 - np.ptp(own):g}."
+            )
+        if len(own) > 1 and (alpha is None or len(own) == 2):
             return self.quantiles(matched, (min(own), max(own)), key)
         return super().bounds(matched, alpha, key)
 
