@@ -113,7 +113,8 @@ def _role(name: Any, known: dict[str, str]) -> str | None:
 def names_a_normal(names: Sequence[Any] | None) -> bool:
     """Whether the columns are named as a mean and a standard deviation, or a variance, are."""
     known = _OF_NORMAL | dict.fromkeys(_VARIANCE, "scale")
-    return len(names or ()) == 2 and "scale" in {_role(name, known) for name in names or ()}
+    roles = [_role(name, known) for name in names or ()]
+    return len(roles) == 2 and roles.count("scale") == 1
 
 
 @cache

@@ -3,11 +3,13 @@
 from typing import Any
 
 from lossary.adapters.columns.arrays import Array
+from lossary.adapters.columns.classes import format_labels
+from lossary.adapters.columns.families import names_a_normal
 from lossary.adapters.columns.levels import rising_order
 from lossary.catalog.kinds.base import Example
 from lossary.catalog.kinds.rows import Rows
-from lossary.catalog.kinds.spread import Spread
-from lossary.losses.errors import Y_PRED, InputError, warn
+from lossary.catalog.kinds.spread import NORMAL, Spread
+from lossary.losses.errors import Y_PRED, InputError, Message, Option, warn
 
 
 class Bounds(Spread):
@@ -22,6 +24,15 @@ class Bounds(Spread):
     )
 
     def arranged(self, table: Array, names: list[Any] | None, targets: list[Any] | None) -> Array:
+        if names_a_normal(names):
+            warn(
+                Message(
+                    f"The columns {format_labels(names or ())} are read as a lower and an upper "
+                    "bound, but are named like a mean and its spread. For those, pass ",
+                    Option("prediction", NORMAL),
+                    ".",
+                )
+            )
         return table[:, ::-1] if table.shape[1] == 2 and rising_order(names) == [1, 0] else table
 
     def suspect(self, rows: Rows) -> Array:

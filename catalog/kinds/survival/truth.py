@@ -1,5 +1,6 @@
 """A time with whether the event happened then. Converted, it is the two columns (time, event)."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -18,11 +19,12 @@ from lossary.adapters.columns.missing import check_finite, missing_rows
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.kinds.survival.kaplan_meier import KaplanMeier
 from lossary.catalog.kinds.truths import JointTruth
-from lossary.losses.errors import Y_TRUE, InputError, Message, Option
+from lossary.losses.errors import Y_TRUE, InputError, Message, Option, warn
 from lossary.losses.stored import public
 
 _BOTH = Option("y_true", ["time", "event"], "lossary.Survival(time, event)")
 _EVENT = "1 or True where the event happened, and 0 or False where the time is censored"
+_CENSORED = re.compile(r"((is|was|right)[ _.]?)?censor(ed|ing)?", re.IGNORECASE)
 
 
 @public
@@ -64,7 +66,13 @@ class _TimeToEvent(JointTruth):
 
     def convert(self, column: Any, options: Options, name: str = Y_TRUE) -> Array:
         columns = _two_columns(column, name)
-        time, event = (columns[key] for key in _time_and_event(columns))
+        keys = _time_and_event(columns)
+        time, event = (columns[key] for key in keys)
+        if _CENSORED.fullmatch(str(keys[1])):
+            warn(
+                f"The column {keys[1]!r} is read as the event, which is {_EVENT}. If it marks the "
+                "censored rows, pass its opposite; if not, name it 'event'."
+            )
         check_rows(len(event), "event", len(time), "time")
         if time.dtype.kind in "mM":
             raise InputError(

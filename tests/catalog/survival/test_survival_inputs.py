@@ -178,3 +178,9 @@ def test_bad_input_is_named(spec, truth, pred, options, message):
 def test_a_time_and_an_event_with_different_indexes_are_refused():
     with pytest.raises(lo.InputError, match="index"):
         lo.concordance(lo.Survival(TABLE["days"], TABLE["died"][::-1]), RISK, **RISKS)
+
+
+def test_a_column_named_for_censoring_is_not_quietly_the_event():
+    truth = {"days": [1, 2, 3], "is_censored": [1, 1, 0]}
+    with pytest.warns(lo.LossaryWarning, match="'is_censored' is read as the event"):
+        assert lo.concordance(truth, [3, 2, 1], prediction="risk") == 1
