@@ -14,12 +14,19 @@ from lossary.losses.threads import map_blocks
 
 Array = NDArray[Any]
 
+_FLOAT = np.dtype(np.float64)
+
 
 def is_missing(value: Any) -> bool:
     try:
         return value is None or bool(value != value)
     except TypeError:  # pandas' NA is neither equal nor unequal to itself
         return True
+
+
+def _is_floats(column: Any) -> bool:
+    """The commonest column, which needs no looking into."""
+    return type(column) is np.ndarray and column.dtype is _FLOAT and column.ndim == 1
 
 
 def as_array(column: Any, name: str) -> Array:
@@ -45,6 +52,8 @@ def _converted(column: Any, name: str) -> Array:
 
 def numbers(column: Any, name: str) -> Array:
     """A numeric column or table, NaN where a value is missing. Numeric input is not copied."""
+    if _is_floats(column):
+        return column  # type: ignore[no-any-return]
     array = as_array(column, name)
     if array.dtype.kind in "fiub":
         if array.dtype.itemsize > 4 and array.dtype != np.float64 and _reaches_large(array):
@@ -116,6 +125,8 @@ def column_names(table: Any) -> list[Any] | None:
 
 def is_table(column: Any) -> bool:
     """Whether it has several columns."""
+    if _is_floats(column):
+        return False
     if type(column) in (list, tuple):
         first = column[0] if column else None
         if getattr(first, "shape", None) == ():

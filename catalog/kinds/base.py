@@ -289,7 +289,7 @@ class Kind:
         """Truths with the best and the worst predictions, if numbers of all sizes are not those."""
         return iter(())
 
-    def forecasts(self, rng: np.random.Generator, width: int) -> Iterator[Forecasts]:
+    def forecasts(self, rng: "np.random.Generator", width: int) -> Iterator[Forecasts]:
         """What tells whether a measure is proper, if its best constant does not."""
         return iter(())
 
@@ -298,7 +298,7 @@ class Kind:
         return self.columns(np.full((rows, *targets), 0.5), self.widths[0])
 
     def samples(
-        self, rng: np.random.Generator, rows: int, width: int, allowed: Callable[[Floats], Floats]
+        self, rng: "np.random.Generator", rows: int, width: int, allowed: Callable[[Floats], Floats]
     ) -> Iterator[tuple[Array, Array]]:
         """Ordinary truths and predictions. `allowed` moves numbers into a measure's domain."""
         for style in ("plain", "plain", "tied", "signed", "zeros"):

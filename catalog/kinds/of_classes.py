@@ -33,7 +33,7 @@ class OfClasses(Kind):
         raise NotImplementedError
 
     def samples(
-        self, rng: np.random.Generator, rows: int, width: int, allowed: Callable[[Floats], Floats]
+        self, rng: "np.random.Generator", rows: int, width: int, allowed: Callable[[Floats], Floats]
     ) -> Iterator[tuple[Array, Array]]:
         for skill, tied in ((1.0, False), (1.0, True), (0.0, True), (2.0, False)):
             y = rng.permutation(np.arange(rows) % (width + 1) % width)

@@ -67,11 +67,6 @@ PUBLIC = frozenset(Options._fields) - {"where", "check_coding", "aligned"}
 
 def split_options(keywords: Mapping[str, Any]) -> tuple[Options, dict[str, Any]]:
     """The options among `keywords`, checked, and the rest: parameters of the measures."""
-    if not keywords:
-        return _DEFAULTS, {}
     options = Options(**{name: value for name, value in keywords.items() if name in PUBLIC})
     options.check()
     return options, {name: value for name, value in keywords.items() if name not in PUBLIC}
-
-
-_DEFAULTS = Options()

@@ -4,15 +4,11 @@ import contextlib
 import difflib
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any, SupportsIndex, get_args, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex, get_args, overload
 
 from lossary.adapters.display.tables import html_table, plain
 from lossary.adapters.display.wrapping import wrapped
 from lossary.catalog.lookup.entry import Entry, entry_of, listed_under, predictions
-from lossary.catalog.lookup.index import search_index
-from lossary.catalog.lookup.matches import Match
-from lossary.catalog.lookup.query import read_query
-from lossary.catalog.lookup.relevance import Answer, answer
 from lossary.catalog.lookup.traits import TRAITS
 from lossary.catalog.measures.measure import Aggregation, Direction, Measure
 from lossary.catalog.registry.elsewhere.calls import unwrapped
@@ -30,6 +26,10 @@ from lossary.losses.base import Loss
 from lossary.losses.errors import InputError, Option
 from lossary.losses.facts import Estimand
 
+# The modules of the search are imported where they are used: one entry needs none of them.
+if TYPE_CHECKING:
+    from lossary.catalog.lookup.matches import Match
+
 LONGEST_QUERY = 1000
 
 
@@ -38,7 +38,7 @@ class Entries(list[Entry]):
 
     notes: tuple[str, ...] = ()
     """What the search corrected, ignored or left out, its advice, and where else to look."""
-    matches: tuple[Match, ...] = ()
+    matches: tuple["Match", ...] = ()
     """What the names in the search stand for, with their parameters and conversions."""
 
     @overload
@@ -69,7 +69,7 @@ class Entries(list[Entry]):
         return html_table(["name", "task", "direction", "meaning"], rows, notes=notes)
 
 
-def _line(match: Match) -> str:
+def _line(match: "Match") -> str:
     head = " ".join(filter(None, [match.source, match.call, match.relation]))
     return f"{head}{'.' * bool(head)} {match.words}".strip()
 
@@ -166,6 +166,9 @@ def unknown_name(name: str) -> InputError:
 
 
 def _lacking(name: str) -> list[str]:
+    from lossary.catalog.lookup.index import search_index
+    from lossary.catalog.lookup.query import read_query
+
     index = search_index(_all_entries())
     keys = dict.fromkeys(each.key for each in read_query(name, index).mentions)
     return [index["outside"][key] for key in keys if key in index["outside"]]
@@ -222,6 +225,9 @@ def _all_entries() -> tuple[Entry, ...]:
 
 
 def _ranked(query: str, filters: Mapping[str, Any]) -> Entries:
+    from lossary.catalog.lookup.index import search_index
+    from lossary.catalog.lookup.relevance import Answer, answer
+
     entries, heard, advice = _all_entries(), Answer([], [], [], []), []
     if query.strip():
         index, by_name = search_index(entries), {entry.name: entry for entry in entries}

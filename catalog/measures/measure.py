@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from importlib import import_module
 from numbers import Real
 from typing import Any, Literal, Unpack, overload
@@ -129,7 +130,7 @@ class Measure:
         """What its truth is for, such as "regression" or "classification"."""
         return self._kind.truth.task
 
-    @property
+    @cached_property
     def _kind(self) -> Kind:
         return kind_named(self.prediction)
 

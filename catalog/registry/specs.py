@@ -55,7 +55,9 @@ def resolve_all(
     else:
         raise _not_a_measure(asked)
     measures: dict[str, Measure] = {}
+    multilabel = False
     for given, measure in pairs:
+        multilabel |= measure._kind.truth.task == "multilabel"
         key = given if isinstance(given, str) else repr(measure)
         if key in measures:
             raise InputError(f"{key} is asked for twice. Results are keyed by name; drop one.")
@@ -63,7 +65,7 @@ def resolve_all(
     if not measures:
         raise InputError("No measure was asked for.")
     parameters = parameters or {}
-    if asks_for_labels(parameters) or any(each.task == "multilabel" for each in measures.values()):
+    if (parameters and asks_for_labels(parameters)) or multilabel:
         measures = _for_labels(measures, parameters)
     for name, value in parameters.items():
         if name != "multilabel":

@@ -6,7 +6,7 @@ import numpy as np
 
 from lossary.adapters.columns.arrays import Array, check_rows
 from lossary.adapters.columns.indexes import check_indexes
-from lossary.adapters.columns.labels import Column, Labels, encode_together, length, take
+from lossary.adapters.columns.labels import Column, Labels, encode_together, is_real, length, take
 from lossary.adapters.columns.missing import NothingLeft, complete_rows, refuse_missing
 from lossary.adapters.columns.weights import check_weights, weight_column, with_class_weights
 from lossary.catalog.kinds.base import Description, Given, unpack
@@ -19,7 +19,9 @@ from lossary.catalog.scoring.columns import GROUPINGS, Columns
 from lossary.catalog.scoring.plan import Plan, View, describe, plan
 from lossary.catalog.scoring.scoring import Scoring, TargetRows
 from lossary.catalog.scoring.suspects import count_suspects, remark_on
-from lossary.losses.errors import Y_PRED, Y_TRUE, Argument, InputError, Option
+from lossary.losses.errors import Y_PRED, Y_TRUE, Argument, InputError, Option, warn
+
+_MANY_GROUPS = 20
 
 Plans = dict[tuple[Description, str | None], Plan]
 
@@ -76,13 +78,10 @@ def prepare(
         truth = CLASS.convert(converted[0][0], options)
         refuse_missing(truth, Y_TRUE, options.where)
         weights = with_class_weights(weights, truth, options.class_weights)
-    parts = [
-        part
-        for view, own in zip(views, converted, strict=True)
-        for part in _match(view, own, weights, (y_true, y_pred), options)
-    ]
-    suspects = count_suspects(part.rows for part in parts)
-    if plans is None:
+    parts = []
+    for view, own in zip(views, converted, strict=True):
+        parts += _match(view, own, weights, (y_true, y_pred), options)
+    if (suspects := count_suspects(parts)) and plans is None:
         remark_on(suspects)
     return Scoring(measures, options, parts, size, kept, dropped, suspects)
 
@@ -97,12 +96,27 @@ def _convert(
         return [y, pred]
     if view.grouping in groups:
         labels = encode_together(groups[view.grouping], Argument(view.grouping))
+        if view.kind.grouping is None:
+            _warn_if_continuous(labels, view.grouping)
         check_rows(length(labels), Argument(view.grouping), length(y))
         return [y, pred, labels]
     if view.kind.grouping is None:
         key = next(iter(view.measures))
         raise InputError(f"{key} needs each row's group. Pass ", Option(view.grouping), ".")
     return [y, pred]
+
+
+def _warn_if_continuous(groups: Labels, name: str) -> None:
+    """Measures that compare groups would compare single rows."""
+    if (
+        len(groups.values) > _MANY_GROUPS
+        and not groups.declared
+        and any(map(is_real, groups.values))
+    ):
+        warn(
+            Argument(name) + f" holds {len(groups.values):,} distinct numbers, and each counts as "
+            "a group. If it is a continuous quantity, cut it into bins."
+        )
 
 
 def _match(

@@ -20,6 +20,8 @@ from lossary.losses.errors import InputError
 from lossary.losses.facts import Floats
 from lossary.losses.threads import BLOCK, map_blocks
 
+_LEAST_BLOCK = 256
+
 
 class TargetRows(NamedTuple):
     """The rows of one target, as one group of measures reads them."""
@@ -100,6 +102,16 @@ def block_for(groups: int, least: int = BLOCK) -> int:
     return max(least, 4 * groups)
 
 
+def _block_of(part: TargetRows, width: int) -> int:
+    view, _, given = part
+    # Rows that need no converting or screening make few temporaries, so more of them fit a block.
+    light = not view.screen and given.y.dtype == given.pred.dtype == np.float64
+    # A sparse row has fewer cells than columns, and a block's summary may have one for each.
+    cells = -(-given.pred.size // len(given))
+    block = max(max(2 * BLOCK, width) // max(cells, 1 if light else 2), _LEAST_BLOCK)
+    return block_for(len(given.groups.values), block) if given.groups else block
+
+
 def _summarise(part: TargetRows, where: Callable[[int], str]) -> TargetTally:
     view, target, given = part
 
@@ -116,15 +128,10 @@ def _summarise(part: TargetRows, where: Callable[[int], str]) -> TargetTally:
         return rows.total, summaries
 
     width = 1 if given.pred.ndim == 1 else given.pred.shape[1]
-    # Rows that need no converting or screening make few temporaries, so more of them fit a block.
-    light = not view.screen and given.y.dtype == given.pred.dtype == np.float64
-    # A sparse row has fewer cells than columns, and a block's summary may have one for each.
-    cells = -(-given.pred.size // max(len(given), 1))
-    block = max(max(2 * BLOCK, width) // max(cells, 1 if light else 2), 256)
-    if given.groups:
-        block = block_for(len(given.groups.values), block)
-    if len(given) <= block:
-        weight, summaries = summarise(None) if len(given) else (0.0, [])
+    size = len(given)
+    block = _LEAST_BLOCK if size <= _LEAST_BLOCK else _block_of(part, width)
+    if size <= block:
+        weight, summaries = summarise(None) if size else (0.0, [])
     else:
         try:
             blocks = map_blocks(summarise, len(given), block)

@@ -1,6 +1,7 @@
 """Rows that are scored but deserve a remark, which a call makes once however it reads them."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -13,15 +14,15 @@ Suspects = tuple[tuple[str | None, int, int], ...]
 _FEW = 10
 
 
-def count_suspects(parts: Iterable[Rows]) -> Suspects:
+def count_suspects(parts: Iterable[tuple[Any, Any, Rows]]) -> Suspects:
     """Rows without weight do not count. Of several readings of one kind, the worst does."""
     found: dict[str | None, tuple[int, int]] = {}
-    for rows in parts:
+    for _, _, rows in parts:
         if (flags := rows.reading.kind.suspect(rows)) is not None:
             counted = flags if rows.weights is None else flags[rows.weights > 0]
             own = int(np.count_nonzero(counted)), len(counted)
             found[rows.reading.prediction] = max(own, found.get(rows.reading.prediction, own))
-    return tuple((name, *counts) for name, counts in found.items())
+    return tuple((name, *counts) for name, counts in found.items()) if found else ()
 
 
 def added(first: Suspects, second: Suspects) -> Suspects:

@@ -146,11 +146,14 @@ class Tally(NamedTuple):
 
 def warn_and_unwrap(outcomes: Mapping[str, Outcome]) -> dict[str, Any]:
     """The values, with a warning for each that is not finite or leaves something out."""
-    warn_of_skipped([outcomes])
+    values = {}
     for key, outcome in outcomes.items():
+        if outcome.skipped:
+            warn_of_skipped([{key: outcome}])
         if outcome.reason:
             warn(f"{key} " + outcome.reason + ".", category_of(outcome.status))
-    return {key: outcome.value for key, outcome in outcomes.items()}
+        values[key] = outcome.value
+    return values
 
 
 def warn_of_skipped(parts: Iterable[Mapping[str, Outcome]], among: str = "") -> None:

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from typing import Any, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 from lossary.catalog.kinds.options import Options
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.scoring.columns import Columns
-from lossary.catalog.scoring.grouped.tallies import GroupTallies, tallies_by
-from lossary.catalog.scoring.groups import segments_of
 from lossary.catalog.scoring.prepare import prepare
 from lossary.catalog.scoring.scoring import Scoring
-from lossary.catalog.scoring.stream import Stream
 from lossary.catalog.scoring.tally import Tally
+
+if TYPE_CHECKING:
+    from lossary.catalog.scoring.grouped.tallies import GroupTallies
 
 ONE_FRAME = 'Put the columns in one frame and name them: score(m, "y", "p", data=frame).'
 
@@ -54,7 +54,11 @@ class DataSource:
 
     def tally(self) -> Tally:
         """The summaries of all the rows. Those that are rows are in memory."""
-        return self.prepared().tally() if self.in_memory else self.streamed(Stream).tally()
+        if self.in_memory:
+            return self.prepared().tally()
+        from lossary.catalog.scoring.stream import Stream
+
+        return self.streamed(Stream).tally()
 
     def results(self) -> dict[str, Any]:
         """The measures' values, in as little memory as they allow."""
@@ -64,8 +68,12 @@ class DataSource:
             return tallies.whole.results(self.options)
 
     @contextmanager
-    def tallies(self) -> Iterator[GroupTallies]:
+    def tallies(self) -> Iterator["GroupTallies"]:
         """Each group's summaries. Rows on disk or on a cluster last only as long as the block."""
+        # Imported here, so that a first plain score does not wait for them.
+        from lossary.catalog.scoring.grouped.tallies import tallies_by
+        from lossary.catalog.scoring.groups import segments_of
+        from lossary.catalog.scoring.stream import Stream
         from lossary.catalog.sources.shards.stream import ShardedStream, can_shard
 
         if self.in_memory:

@@ -13,9 +13,13 @@ from lossary.catalog.scoring.columns import Columns, named, split_groupings
 from lossary.catalog.sources.base import DataSource
 from lossary.losses.errors import InputError
 
+_DEFAULTS = Options()
+
 
 def open_call(measure: Any, columns: Columns, data: Any, keywords: Mapping[str, Any]) -> DataSource:
     """`keywords` are the options, the measures' parameters, and columns such as `query`."""
+    if not keywords:
+        return open_source(columns, resolve_all(measure), _DEFAULTS, data)
     columns, keywords = split_groupings(columns, keywords)
     options, parameters = split_options(keywords)
     return open_source(columns, resolve_all(measure, parameters, options), options, data)

@@ -117,7 +117,7 @@ class OfLabels(Kind):
         return self.cell.from_probabilities(both).reshape(chances.shape)
 
     def samples(
-        self, rng: np.random.Generator, rows: int, width: int, allowed: Callable[[Floats], Floats]
+        self, rng: "np.random.Generator", rows: int, width: int, allowed: Callable[[Floats], Floats]
     ) -> Iterator[tuple[Array, Array]]:
         """Every row has and lacks a label, and is predicted to."""
         for tied in (False, True):

@@ -68,7 +68,7 @@ class Cluster(Kind):
         yield rows.clip(0, 1), rows.clip(1)  # the one pair holds the one odd row
 
     def samples(
-        self, rng: np.random.Generator, rows: int, width: int, allowed: Callable[[Floats], Floats]
+        self, rng: "np.random.Generator", rows: int, width: int, allowed: Callable[[Floats], Floats]
     ) -> Iterator[tuple[Array, Array]]:
         for skill, clusters in ((0.7, width), (0.4, 3 * width), (0.0, 2)):
             y = rng.permutation(np.arange(rows) % width)

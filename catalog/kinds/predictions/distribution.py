@@ -126,12 +126,12 @@ class Distribution(Predictive):
         return np.tile(self.family.valid_row(), (rows, 1))
 
     def samples(
-        self, rng: np.random.Generator, rows: int, width: int, allowed: Callable[[Floats], Floats]
+        self, rng: "np.random.Generator", rows: int, width: int, allowed: Callable[[Floats], Floats]
     ) -> Iterator[tuple[Array, Array]]:
         for y, centres in kind_named("point").samples(rng, rows, 1, allowed):
             yield y, self.around(centres, rng.lognormal(0, 0.5, rows))
 
-    def forecasts(self, rng: np.random.Generator, width: int) -> Iterator[Forecasts]:
+    def forecasts(self, rng: "np.random.Generator", width: int) -> Iterator[Forecasts]:
         grid = np.linspace(-8, 8, 801)
         said = ((3, 2), (3.2, 2), (2.8, 2), (3, 1.8), (3, 2.2), (3, 0.1))
         honest, *dishonest = (np.tile(each, (len(grid), 1)) for each in said)

@@ -52,7 +52,7 @@ class Ensemble(Predictive):
     def means(self, matched: Matched, key: str) -> Floats:
         return matched.pred.mean(axis=1)  # type: ignore[no-any-return]
 
-    def forecasts(self, rng: np.random.Generator, width: int) -> Iterator[Forecasts]:
+    def forecasts(self, rng: "np.random.Generator", width: int) -> Iterator[Forecasts]:
         """The truth is any one of some members, and lies move them, spread them or gather them."""
         for members in rng.lognormal(0, 1, (3, width)):
             mean = members.mean()

@@ -108,14 +108,14 @@ class JointEnsemble(Spread):
         return self.columns(np.full((rows, *targets), 0.5), self.widths[0])
 
     def samples(
-        self, rng: np.random.Generator, rows: int, width: int, allowed: Callable[[Floats], Floats]
+        self, rng: "np.random.Generator", rows: int, width: int, allowed: Callable[[Floats], Floats]
     ) -> Iterator[tuple[Array, Array]]:
         for rounded in (np.copy, np.ceil):
             y = rng.lognormal(0.5, 0.7, (rows, _TARGETS))
             pred = self.columns(y, width) * rng.lognormal(0, 0.5, (rows, width * _TARGETS))
             yield allowed(rounded(y)), allowed(rounded(pred))
 
-    def forecasts(self, rng: np.random.Generator, width: int) -> Iterator[Forecasts]:
+    def forecasts(self, rng: "np.random.Generator", width: int) -> Iterator[Forecasts]:
         """One lie keeps each target's own draws, and pairs them wrongly."""
         members = rng.normal(size=(width, _TARGETS))
         lies = [members * 0.8, members + 0.1, np.c_[members[:, 0], members[::-1, 1]]]

@@ -101,7 +101,7 @@ class RankingScores(Kind):
             yield from ((y, y), (y, -y), (y, np.full(y.shape, -np.inf)))
 
     def samples(
-        self, rng: np.random.Generator, rows: int, width: int, allowed: Callable[[Floats], Floats]
+        self, rng: "np.random.Generator", rows: int, width: int, allowed: Callable[[Floats], Floats]
     ) -> Iterator[tuple[Array, Array]]:
         # Two items are relevant, so that with k=2, each can be at its best.
         y = rng.permuted(np.tile(np.maximum(2.0 - np.arange(width), 0), (rows, 1)), axis=1)

@@ -108,7 +108,7 @@ class SurvivalCurves(OfSurvival):
     def guessed(self, times: Floats) -> Floats:
         return np.exp(-np.array(self.times or [self.scale]) / times[:, None])  # type: ignore[no-any-return]
 
-    def forecasts(self, rng: np.random.Generator, width: int) -> Iterator[Forecasts]:
+    def forecasts(self, rng: "np.random.Generator", width: int) -> Iterator[Forecasts]:
         """Every time of an event is crossed with every time of censoring."""
         grid = self.scale * np.array([0.1, 0.25, 0.5, 0.75, 1, 1.5])
         event, censoring = np.repeat(grid, len(grid)), np.tile(grid, len(grid))

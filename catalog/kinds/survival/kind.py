@@ -105,7 +105,7 @@ class OfSurvival(Kind):
         return self.columns(np.column_stack([times, np.ones(len(times))]), 1)
 
     def samples(
-        self, rng: np.random.Generator, rows: int, width: int, allowed: Callable[[Floats], Floats]
+        self, rng: "np.random.Generator", rows: int, width: int, allowed: Callable[[Floats], Floats]
     ) -> Iterator[tuple[Array, Array]]:
         for tied in (False, True, True):
             event, censoring = rng.exponential([[1], [2]], (2, rows))

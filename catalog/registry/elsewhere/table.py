@@ -28,13 +28,13 @@ TWINS = {"L1DistLoss": "mae", "L2DistLoss": "mse", "MisclassLoss": "misclassific
 def names_in(path: Path) -> tuple[ForeignName, ...]:
     """The rows of one file."""
     shared = {key: each for key, each in read_toml(path).items() if key not in ("row", "libraries")}
-    names = []
+    names, of_family = [], path in family_files()
     for row in read_toml(path).get("row", ()):
         fields = {**shared, **row}
         library, spellings = libraries()[fields["library"]], fields.pop("names")
         fields.update({key: tuple(row[key]) for key in ("also", "required") if key in row})
         fields.update(library=library.title)
-        fields.setdefault("checked", "read" if path in family_files() else library.checked)
+        fields.setdefault("checked", "read" if of_family else library.checked)
         if "parameters" in row:
             ours = split_call(row["spec"])[2]
             pairs = row["parameters"].items()

@@ -161,3 +161,10 @@ def test_the_shell_has_usual_measures_for_groups(tmp_path, capsys):
         line["measure"]: line["value"] for line in json.loads(capsys.readouterr().out)["results"]
     }
     assert {name: found[name] for name in GAPS} == by_loop(TABLE, ["g", "sex"])
+
+
+def test_a_continuous_quantity_as_the_groups_gives_a_warning():
+    y, age = np.arange(50) % 2, np.linspace(20, 70, 50)
+    with pytest.warns(lo.LossaryWarning, match="cut it into bins"):
+        lo.demographic_parity_difference(y, y, sensitive=age)
+    assert lo.demographic_parity_difference(y, y, sensitive=age > 40) == 0
