@@ -15,7 +15,6 @@ from lossary.catalog.kinds.spread import Spread
 from lossary.catalog.lookup.loss_forms import PROBABILITY, form_of
 from lossary.catalog.measures.measure import Measure
 from lossary.catalog.registry.names import _builtin
-from lossary.catalog.score import per_observation
 from lossary.losses.base import Loss
 from lossary.losses.errors import InputError
 from lossary.losses.facts import Domain, Floats
@@ -95,6 +94,8 @@ def _largest_step(values: Floats) -> float:
 
 
 def _sections(measure: Measure) -> Iterator[Profile]:
+    from lossary.catalog.score import per_observation  # which most entries need not wait for
+
     def along(y: Any, pred: Callable[[Floats], Any], **options: Any) -> Callable[[Floats], Floats]:
         options["undefined"] = math.nan
         return lambda xs: per_observation(measure, np.full(len(xs), y), pred(xs), **options)
