@@ -95,6 +95,4 @@ def plain_mean(y, guess):
 )
 def test_what_cannot_work_is_refused_before_any_fit(model, y, measure, options, message):
     with pytest.raises(lo.InputError, match=message):
-        lo.evaluate(
-            model, X, y, resampling=[(range(42), range(42, 60))], measure=measure, **options
-        )
+        lo.evaluate(model, X, y, resampling=lo.Holdout(), measure=measure, **options)
