@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,8 @@ def _of_distributions(entry: Entry, measure: Measure) -> list[Chart]:
 
 def _of_levels(entry: Entry, measure: Measure) -> list[Chart]:
     def at(level: float) -> Callable[[float], float]:
-        return lambda x: measure(_BELL, _normal(x), levels=[level], prediction=NORMAL)[level]
+        by_level: Any = measure(levels=[level])
+        return lambda x: by_level(_BELL, _normal(x), prediction=NORMAL)[level]
 
     lines = [
         traced(f"level {level:g}", at(level), _SPREADS, f"c{number}")
