@@ -56,7 +56,7 @@ class ZeroOneLoss(MarginLoss):
 class SigmoidLoss(MarginLoss):
     """1 − tanh a: a smooth step from 2 down to 0, which is 1 on the boundary.
 
-    >>> SigmoidLoss()([1, 1, 1], [-math.inf, 0, math.inf])
+    >>> SigmoidLoss()([1, 1, 1], [float("-inf"), 0, float("inf")])
     array([2., 1., 0.])
     """
 
