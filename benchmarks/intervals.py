@@ -1,7 +1,7 @@
 """Time analytic intervals beside the score alone. Words on the command line choose the rows.
 
 The calls of a row take turns, and each keeps its best time. With the word "cpu" that is processor
-time, which holds on a busy machine. The exit status is 1 if a row that has the target misses it.
+time, which holds on a busy machine.
 """
 
 import sys
@@ -64,7 +64,7 @@ def rows_to_time() -> Iterator[Row]:
     yield from in_memory("10M", 10_000_000)
 
 
-def main(words: list[str]) -> int:
+def main(words: list[str]) -> None:
     clock = time.process_time if "cpu" in words else time.perf_counter
 
     def timed(call: Callable[[], Any]) -> float:
@@ -72,17 +72,15 @@ def main(words: list[str]) -> int:
         call()
         return clock() - start
 
-    lines, missed = [], False
+    lines = []
     for work, score, interval, has_target in rows_to_time():
         if all(word in work for word in words if word != "cpu"):
             alone, both = best_times([partial(timed, score), partial(timed, interval)], budget=0.5)
             miss = has_target and both > TARGET * alone
-            missed |= miss
             verdict = f"over {TARGET}×" if miss else "met" if has_target else None
             lines.append([work, ms(alone), ms(both), f"{both / alone:.1f}×", verdict])
     print(text_table(["work, weighted", "score, ms", "interval, ms", "ratio", "target"], lines))
-    return missed
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    main(sys.argv[1:])

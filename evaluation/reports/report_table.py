@@ -105,7 +105,7 @@ class Report(Table):
         """A sentence for each kind of reason, with the first groups that it holds for."""
         kinds: dict[str, dict[Any, int]] = {}
         reasons = self._columns["reason"]
-        lines = list(compress(range(len(self)), reasons))
+        lines = list(compress(range(len(self)), reasons)) if any(reasons) else []
         keys = zip(*([self._columns[name][at] for at in lines] for name in self.by), strict=True)
         for line, key in zip_longest(lines, keys):
             reason = reasons[line]
