@@ -17,13 +17,14 @@ test: $(VENV)/has-dev
 	$(BIN)/pytest -q -n 2 tests
 	$(BIN)/pytest -q --doctest-modules --import-mode=prepend --pyargs lossary
 
-# Each lower bound in pyproject.toml, as an exact version.
+# Each lower bound in pyproject.toml, as an exact version. The tests of names elsewhere are left
+# out: they describe the peers at the versions in constraints.txt.
 test-lowest:
 	$(PYTHON) -m venv $(LOWEST)
 	grep -oE '[a-z-]+(\[[a-z,]+\])?>=[0-9.]+' pyproject.toml | sed -E 's/(\[.*\])?>=/==/' \
 		> $(LOWEST)/lowest.txt
 	$(LOWEST)/bin/python -m pip install --quiet -c $(LOWEST)/lowest.txt '.[dev]'
-	$(LOWEST)/bin/pytest -q $(TESTS)
+	$(LOWEST)/bin/pytest -q --ignore tests/catalog/elsewhere $(TESTS)
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .

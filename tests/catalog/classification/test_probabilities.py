@@ -22,6 +22,7 @@ def sample(classes, rows=300):
 
 @pytest.mark.parametrize("scale", [1, 1e-150, 1e150])
 @pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.skipif(not hasattr(metrics, "d2_brier_score"), reason="needs scikit-learn 1.8")
 def test_values_match_scikit_learn(classes, scale):
     y, table, w = sample(classes)
     p = table[:, 1] if classes == 2 else table
