@@ -9,10 +9,17 @@ from lossary.losses.errors import InputError, Message, warn
 
 def check_indexes(**columns: Any) -> None:
     """Rows are paired by position, so the labels that pandas and xarray give them must agree."""
-    labelled = [*_labelled(columns)]
-    for at, (name, column) in enumerate(labelled):
-        for earlier, other in labelled[:at]:
+    kept: list[tuple[str, Any]] = []
+    lengths: set[int] = set()
+    for name, column in _labelled(columns):
+        for earlier, other in kept:
             _compare(name, column, earlier, other)
+        # pandas indexes of one length are equal by now, so the first stands for the rest.
+        if library(column) != "xarray":
+            if len(column) in lengths:
+                continue
+            lengths.add(len(column))
+        kept.append((name, column))
 
 
 def _labelled(columns: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
