@@ -11,6 +11,7 @@ from lossary.catalog.measures.define import Undefined
 from lossary.catalog.measures.regression.amounts import by_distinct, gini_ratio
 from lossary.catalog.summaries.reliability import bin_sums, equal_edges, equal_weight_edges
 from lossary.evaluation.curves.curve import Curve
+from lossary.evaluation.curves.curve_kinds import CalibrationBins
 from lossary.losses.errors import UndefinedMeasureWarning, warn
 from lossary.losses.facts import Floats
 from lossary.losses.stored import public
@@ -99,11 +100,10 @@ class AmountGainCurve(_Concentration):
 
 
 @public
-class AmountCalibrationCurve(OfNumbers):
+class AmountCalibrationCurve(OfNumbers, CalibrationBins):
     """For each bin of predictions: the mean `predicted`, the mean `observed`, and its `weights`."""
 
     _name, _kind = "Calibration curve of amounts", "calibration"
-    _arrays: ClassVar = {"predicted": "predicted", "observed": "observed", "weight": "weights"}
     _frame: ClassVar = {"x_label": "Mean prediction", "y_label": "Mean observed value"}
 
     def __init__(self, rows: Rows, bins: int, strategy: str) -> None:
@@ -113,18 +113,7 @@ class AmountCalibrationCurve(OfNumbers):
             edges = equal_weight_edges(scores, sizes, bins)
         else:
             edges = rows.pred.min() + equal_edges(bins) * np.ptp(rows.pred)
-        sums = bin_sums(rows.pred, rows.y, weights, edges)
-        totals, predicted, observed = sums[:, sums[0] > 0]
-        self.weights: Floats = totals
-        self.predicted: Floats = predicted / totals
-        self.observed: Floats = observed / totals
-        self.calibration_error = float(np.abs(predicted - observed).sum() / totals.sum())
-
-    def _figures(self) -> dict[str, float]:
-        return {"calibration_error": self.calibration_error}
-
-    def _lines(self, label: str | None) -> list[Line]:
-        return [Line(self.predicted, self.observed, self._legend(label), "dots")]
+        self._set_bins(bin_sums(rows.pred, rows.y, weights, edges))
 
     def _baselines(self, *, shared: bool) -> list[Line]:
         ends = self.predicted[[0, -1]]

@@ -166,12 +166,31 @@ class LiftCurve(Curve):
         return [Line([0, 1], [1, 1], "chance", "baseline")]
 
 
+class CalibrationBins(Curve):
+    """The means of the predictions and of the truth, side by side in each bin that has weight."""
+
+    _arrays: ClassVar = {"predicted": "predicted", "observed": "observed", "weight": "weights"}
+
+    def _set_bins(self, sums: Floats) -> None:
+        """`sums` are those of `bin_sums`."""
+        weights, predicted, observed = sums[:, sums[0] > 0]
+        self.weights: Floats = weights
+        self.predicted: Floats = predicted / weights
+        self.observed: Floats = observed / weights
+        self.calibration_error = float(np.abs(predicted - observed).sum() / weights.sum())
+
+    def _figures(self) -> dict[str, float]:
+        return {"calibration_error": self.calibration_error}
+
+    def _lines(self, label: str | None) -> list[Line]:
+        return [Line(self.predicted, self.observed, self._legend(label), "dots")]
+
+
 @public
-class CalibrationCurve(Curve):
+class CalibrationCurve(CalibrationBins):
     """For each bin with weight: the mean `predicted`, the `observed` frequency, its `weights`."""
 
     _name, _kind = "Calibration curve", "calibration"
-    _arrays: ClassVar = {"predicted": "predicted", "observed": "observed", "weight": "weights"}
     _frame: ClassVar = {
         "x_label": "Mean predicted probability",
         "y_label": "Observed frequency",
@@ -183,19 +202,8 @@ class CalibrationCurve(Curve):
         sizes, edges = positives + negatives, equal_edges(bins)
         if strategy == "quantile":
             edges = equal_weight_edges(scores, sizes, bins)
-        sums = bin_sums(scores, positives / sizes, sizes, edges)
-        weights, predicted, observed = sums[:, sums[0] > 0]
         self.positive = one.label
-        self.weights: Floats = weights
-        self.predicted: Floats = predicted / weights
-        self.observed: Floats = observed / weights
-        self.calibration_error = float(np.abs(predicted - observed).sum() / weights.sum())
-
-    def _figures(self) -> dict[str, float]:
-        return {"calibration_error": self.calibration_error}
-
-    def _lines(self, label: str | None) -> list[Line]:
-        return [Line(self.predicted, self.observed, self._legend(label), "dots")]
+        self._set_bins(bin_sums(scores, positives / sizes, sizes, edges))
 
     def _baselines(self, *, shared: bool) -> list[Line]:
         return [_CHANCE._replace(label="perfectly calibrated")]

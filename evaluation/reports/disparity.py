@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from lossary.adapters.columns.classes import format_labels
 from lossary.catalog.measures.measure import PARTS
 from lossary.catalog.scoring.groups import Key
-from lossary.evaluation.tables.table import Table, as_columns
+from lossary.evaluation.reports.group_table import GroupTable
+from lossary.evaluation.tables.table import as_columns
 from lossary.losses.errors import InputError, Option, warn
 from lossary.losses.stored import public
 
@@ -22,7 +23,7 @@ _SHARED_CLUSTERS = (
 
 
 @public
-class Disparity(Table):
+class Disparity(GroupTable):
     """The lines of a `Report`, each beside that of the group `reference`.
 
     `difference` is `value` minus `reference`, between `low` and `high`. `ratio` is their quotient,
@@ -42,12 +43,6 @@ class Disparity(Table):
 
     def _header(self) -> list[str]:
         return [name for name in self._columns if name not in ("reference", "reason")]
-
-    def _cell(self, name: str, line: int) -> Any:
-        cell = self._columns[name][line]
-        if name in self.by:
-            return "(missing)" if cell is None else str(cell)
-        return str(cell) if name in PARTS and cell is not None else cell
 
 
 class _Estimate(NamedTuple):

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from itertools import compress, zip_longest
 from typing import Any
 
-from lossary.catalog.measures.measure import PARTS, Measure
+from lossary.catalog.measures.measure import Measure
 from lossary.evaluation.reports.disparity import Disparity, disparity_of
+from lossary.evaluation.reports.group_table import GroupTable
 from lossary.evaluation.reports.report_plot import plot_report
-from lossary.evaluation.tables.table import Table, with_error_bounds
+from lossary.evaluation.tables.table import with_error_bounds
 from lossary.evaluation.tables.wide import WideTable, widen
 from lossary.evaluation.uncertainty.expansion import undefined_in
 from lossary.evaluation.uncertainty.results import Interval
@@ -18,7 +19,7 @@ _MOST_CAVEATS = 5
 
 
 @public
-class Report(Table):
+class Report(GroupTable):
     """A tidy table, with a line for each group, measure and, where asked for, class or target.
 
     `report["value"]` is a column, and iterating gives each line as a dict. `by` names the columns
@@ -77,13 +78,6 @@ class Report(Table):
         hidden = ["reason"] if undefined else ["reason", "undefined_resamples"]
         hidden += ["standard_error"] * bool(self.resamples)
         return [name for name in self._columns if name not in hidden]
-
-    def _cell(self, name: str, line: int) -> Any:
-        """Labels are text, so that no number among them is rounded."""
-        cell = self._columns[name][line]
-        if name in self.by:
-            return "(missing)" if cell is None else str(cell)
-        return str(cell) if name in PARTS and cell is not None else cell
 
     def _group_of(self, line: int) -> str:
         return ", ".join(self._cell(name, line) for name in self.by)

@@ -9,11 +9,10 @@ from typing import Any, Literal
 import numpy as np
 
 from lossary.adapters.columns.arrays import is_number
+from lossary.adapters.columns.containers import WHOLE_FLOATS
 from lossary.adapters.models.hyperparameters import holds_floats, is_declared_float
 from lossary.losses.errors import InputError
 from lossary.losses.stored import public
-
-_LARGEST_WHOLE = 2**53
 
 
 def identity(value: Any) -> str | int:
@@ -94,7 +93,7 @@ class Range:
         """The same range, whose bounds are ints exactly if it gives whole numbers."""
         if self.values is not None:
             return self
-        ints = all(isinstance(b, Integral) and abs(int(b)) <= _LARGEST_WHOLE for b in self._bounds)
+        ints = all(isinstance(b, Integral) and abs(int(b)) <= WHOLE_FLOATS for b in self._bounds)
         only_ends = self.upper - self.lower == 1
         floats = holds_floats(model, self.name) or (
             only_ends and is_declared_float(model, self.name)
